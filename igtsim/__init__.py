@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 __version__ = "1.0.0"
 
 if TYPE_CHECKING:
-    from igtsim.api import compare, run, validate
-    from igtsim.direct import Fit, fit, list_models, log_likelihood, read, simulate
+    from igtsim.api import Fit, compare, fit, list_models, log_likelihood, read, run, simulate, validate
     from igtsim.errors import InputError, RunError
     from igtsim.models.model import Model
     from igtsim.models.parameter import Parameter
-    from igtsim.regression import diff
-    from igtsim.results import Results
+    from igtsim.runs.diff import diff
+    from igtsim.runs.results import Results
 
 __all__ = [
     "Fit",
@@ -37,13 +36,12 @@ __all__ = [
 
 # Imported on first use, so that `igtsim --help` is instant.
 _HOMES = {
-    "api": ("compare", "run", "validate"),
-    "direct": ("Fit", "fit", "list_models", "log_likelihood", "read", "simulate"),
+    "api": ("Fit", "compare", "fit", "list_models", "log_likelihood", "read", "run", "simulate", "validate"),
     "errors": ("InputError", "RunError"),
     "models.model": ("Model",),
     "models.parameter": ("Parameter",),
-    "regression": ("diff",),
-    "results": ("Results",),
+    "runs.diff": ("diff",),
+    "runs.results": ("Results",),
 }
 
 

@@ -1,25 +1,36 @@
-"""The public functions that run studies. Each command is a thin call of one."""
+"""The public functions. Each command is a thin call of one."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from igtsim.arrays import Floats
 from igtsim.bench.bench import Bench
 from igtsim.bench.faults import planted
 from igtsim.bench.method import Method
 from igtsim.errors import InputError, unknown
-from igtsim.experiments.plan import Plan, make_plan, read_plan, read_settings, study_class
-from igtsim.models.catalogue import DEFAULT_MODELS, find_models
-from igtsim.pipeline import execute
-from igtsim.results import Results
+from igtsim.models.catalogue import DEFAULT_MODELS, builtin_models, find_model, find_models, with_priors
+from igtsim.models.model import Model
+from igtsim.reading import read_trials, split_participants
 from igtsim.running import Execution
+from igtsim.runs.pipeline import execute
+from igtsim.runs.results import Results
 from igtsim.seeds import generator
+from igtsim.studies.common.simulated_study import SimulatedStudy
+from igtsim.studies.plan import Plan, make_plan, read_plan, read_settings
+from igtsim.studies.registry import study_class
+from igtsim.task import DECKS, Trials
 
 Place = str | os.PathLike[str]
 Progress = Callable[[int, int], None]
 StudySource = Place | Mapping[str, Any]
-_SUITE = Path(__file__).parent / "suite"
+_SUITE = Path(__file__).parent / "runs" / "suite"
+MAX_SIMULATED_ROWS = 10_000_000
 
 
 def run(
@@ -120,3 +131,131 @@ def _checked(method: Mapping[str, Any]) -> dict[str, Any]:
 
 def _folder(out: Place | None) -> Path | None:
     return None if out is None else Path(out)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One model fitted to one participant."""
+
+    log_evidence: float
+    se: float
+    ess: float
+    pareto_k: float
+    reliable: bool
+    warning: str  # why it is not reliable
+    draws: pd.DataFrame  # a column for each parameter
+    parameters: pd.DataFrame  # a row for each free parameter
+
+
+def read(
+    path: Any,
+    *,
+    columns: Mapping[str, str] | None = None,
+    group_by: str | None = None,
+    payoff_scale: float | None = None,
+) -> pd.DataFrame:
+    """The trial table of a file, a folder or a list of them. `.attrs["notes"]` says what was understood."""
+    reading = read_trials(path, columns=columns, group_by=group_by, payoff_scale=payoff_scale)
+    reading.table.attrs["notes"] = reading.notes
+    return reading.table
+
+
+def simulate(
+    model: Any,
+    participants: int = 100,
+    trials: int = 100,
+    *,
+    parameters: Mapping[str, Any] | None = None,
+    schedule: Any = "traditional",
+    seed: int = 1,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A trial table and the true parameters. What `parameters` does not set comes from the prior."""
+    sizes = {"participants": participants, "trials": trials, "schedule": schedule, "seed": seed}
+    study = SimulatedStudy.check(
+        {"kind": "simulate", "models": [find_model(model)], "truth": parameters or {}, **sizes}
+    )
+    if study.participants * study.trials > MAX_SIMULATED_ROWS:
+        raise InputError(f"A trial table may have at most {MAX_SIMULATED_ROWS:,} rows. Ask for fewer participants.")
+    (truth,) = study.truths.values()
+    values, games = zip(*(study.person(Bench(), truth, n) for n in range(1, study.participants + 1)), strict=True)
+    ids = np.arange(1, study.participants + 1).astype(str).astype(object)
+    amounts = np.array([[game.wins for game in games], [game.losses for game in games]]).reshape(2, -1)
+    wins, losses = amounts.astype(np.int64) if (amounts % 1 == 0).all() else amounts
+    table = {
+        "participant": ids.repeat(study.trials),
+        "trial": np.tile(np.arange(1, study.trials + 1), len(ids)),
+        "deck": np.array(DECKS, dtype=object)[np.concatenate([game.decks for game in games])],
+        "win": wins,
+        "loss": losses,
+    }
+    names = [parameter.name for parameter in truth.model.parameters]
+    true_values = {
+        "participant": ids.repeat(len(names)),
+        "model": truth.model.name,
+        "parameter": names * len(ids),
+        "value": np.concatenate(values).ravel(),
+    }
+    return pd.DataFrame(table), pd.DataFrame(true_values)
+
+
+def log_likelihood(model: Any, trials: pd.DataFrame, parameters: Mapping[str, Any]) -> float | Floats:
+    """Of one participant's trials. `parameters` maps names to numbers, or to arrays that broadcast together."""
+    found = find_model(model)
+    columns = np.broadcast_arrays(*_parameter_arrays(found, parameters), np.zeros(()))
+    vectors = np.array(columns[:-1], dtype=float).reshape(len(found.parameters), columns[0].size)
+    values = Bench().likelihood(found, _one_participant(trials))(vectors).reshape(columns[0].shape)
+    return values if values.ndim else float(values)
+
+
+def fit(
+    model: Any, trials: pd.DataFrame, *, priors: Mapping[str, Any] | None = None, seed: int = 1, **method: Any
+) -> Fit:
+    """Fits one participant. `method` takes the core's settings, such as `target_se` or `recipe`."""
+    (found,) = with_priors([find_model(model)], priors or {})
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"The seed must be a whole number from 0, not {seed!r}.")
+    fitted = Bench().fit(found, _one_participant(trials), Method.check(method), generator(seed, "fit", found.name))
+    row = fitted.row()
+    draws = pd.DataFrame(fitted.values.T, columns=[parameter.name for parameter in found.parameters])
+    summary = (row[key] for key in ("log_evidence", "se", "ess", "pareto_k", "reliable", "warning"))
+    return Fit(*summary, draws, pd.DataFrame(fitted.parameter_rows()))  # type: ignore[call-arg]
+
+
+def list_models(models: Any = None) -> pd.DataFrame:
+    """A row for each parameter of the built-in models, or of `models`."""
+    rows = [
+        (model.name, model.about, parameter.name, parameter.low, parameter.high, parameter.meaning)
+        for model in (find_models(models) if models else builtin_models().values())
+        for parameter in model.parameters
+    ]
+    return pd.DataFrame(rows, columns=["model", "about", "parameter", "low", "high", "meaning"])
+
+
+def _parameter_arrays(model: Model, given: Mapping[str, Any]) -> list[Floats]:
+    for name in given:
+        model.parameter(name)
+    arrays: list[Floats] = []
+    for parameter in model.parameters:
+        if parameter.name not in given and not parameter.is_fixed:
+            raise InputError(f"Model {model.name} needs a value for '{parameter.name}'.")
+        try:
+            values = np.asarray(given.get(parameter.name, parameter.low), dtype=float)
+            np.broadcast_shapes(values.shape, *(array.shape for array in arrays))
+        except (TypeError, ValueError):
+            raise InputError(f"Give '{parameter.name}' as a number, or an array of the others' length.") from None
+        if not ((values >= parameter.low) & (values <= parameter.high)).all():
+            raise InputError(f"'{parameter.name}' of {model.name} must lie in [{parameter.low:g}, {parameter.high:g}].")
+        arrays.append(values)
+    return arrays
+
+
+def _one_participant(table: Any) -> Trials:
+    if isinstance(table, pd.DataFrame) and table.empty:
+        raise InputError("The table has no rows. IDs are text, so select a participant by '1', not by 1.")
+    if isinstance(table, pd.DataFrame) and "participant" not in table:
+        table = table.assign(participant="1")
+    # A table in memory is taken on the scale that it has: it may come from any schedule.
+    people = split_participants(read_trials(table, payoff_scale=1 if isinstance(table, pd.DataFrame) else None).table)
+    if len(people) != 1:
+        raise InputError(f"These trials are of {len(people)} participants. Select one, or use igtsim.compare.")
+    return next(iter(people.values()))

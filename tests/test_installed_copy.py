@@ -28,7 +28,7 @@ def test_the_docs_model_runs_from_an_installed_copy_with_two_workers(tmp_path):
     done = python("-m", "igtsim", "run", "study.toml", "--jobs", "2", "--out", "out")
     assert done.returncode == 0, done.stdout + done.stderr
     assert len(pd.read_csv(work / "out/fits.csv").query("model == 'two_rates'")) == 100
-    assert list((site / "igtsim/suite").glob("*.toml"))
+    assert list((site / "igtsim/runs/suite").glob("*.toml"))
     assert set(site.rglob("*")) == installed  # so a read-only install is no obstacle
 
 

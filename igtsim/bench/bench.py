@@ -12,9 +12,10 @@ from igtsim.bench.fitted import Fitted
 from igtsim.bench.method import Method
 from igtsim.core import fitting, importance, smc
 from igtsim.core.densities import DENSITIES, Density
+from igtsim.core.draws import Draws
 from igtsim.core.fitting import DensityFitter, Estimate, Sampler
 from igtsim.core.importance import Evidence
-from igtsim.core.target import Draws, FitFailure, Target
+from igtsim.core.target import FitFailure, Target
 from igtsim.models import behaviour
 from igtsim.models.behaviour import Games
 from igtsim.models.model import Model

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from igtsim.arrays import Floats
+from igtsim.core.draws import Draws
 from igtsim.core.fitting import Estimate
 from igtsim.core.importance import Evidence
-from igtsim.core.target import Draws, FitFailure, Target
+from igtsim.core.target import FitFailure, Target
 from igtsim.errors import InputError, RunError
+from igtsim.models.user_code import load_definitions, names_a_file
 from igtsim.seeds import digest
-from igtsim.user_code import load_definitions, names_a_file
 
 _RETURNS = "return log_evidence, (log_evidence, se) or (log_evidence, se, draws), with a row of draws for each point"
 

@@ -12,9 +12,10 @@ from igtsim.bench.bench import Bench
 from igtsim.bench.method import Method
 from igtsim.compiler.program import Node, Program
 from igtsim.core.densities import Density
+from igtsim.core.draws import Draws
 from igtsim.core.fitting import DensityFitter, Estimate, Sampler
 from igtsim.core.importance import Evidence
-from igtsim.core.target import Draws, Target
+from igtsim.core.target import Target
 from igtsim.errors import unknown
 from igtsim.models.behaviour import Games
 from igtsim.models.model import Model

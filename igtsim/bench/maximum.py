@@ -14,7 +14,7 @@ from igtsim.models.model import Model
 _ENOUGH = 128  # draws to start from
 
 
-def maximum_row(fitted: Fitted, rng: np.random.Generator, effort: int = 1) -> dict[str, float]:
+def maximum_row(bench: Bench, fitted: Fitted, rng: np.random.Generator, effort: int = 1) -> dict[str, float]:
     """The maximum is sought over the priors' ranges, whatever their shapes. A failed fit gives NaN."""
     model, target, draws = fitted.model, fitted.target, fitted.estimate.draws.points
     highest = math.nan
@@ -22,8 +22,8 @@ def maximum_row(fitted: Fitted, rng: np.random.Generator, effort: int = 1) -> di
         if not all(parameter.is_uniform for parameter in model.free):
             # A narrow prior squeezes most of the range into the last digits of its cube.
             draws = to_flat(model, np.column_stack([target.best_point, draws]))
-            target = Bench().target(flattened(model), fitted.trials)
-        elif fitted.estimate.draws.pool is not None:
+            target = bench.target(flattened(model), fitted.trials)
+        elif fitted.estimate.draws.history is not None:
             target(draws)  # it remembers the best
             draws = draws[:, :_ENOUGH]
         try:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from igtsim import stan
-from igtsim.core.target import Draws, FitFailure, Target
+from igtsim.core.draws import Draws
+from igtsim.core.target import FitFailure, Target
 from igtsim.errors import InputError
 from igtsim.models.catalogue import builtin_models
 from igtsim.models.model import Model

@@ -14,7 +14,7 @@ from igtsim.cli import options
 
 if TYPE_CHECKING:
     from igtsim.bench.bench import Bench
-    from igtsim.experiments.plan import Plan
+    from igtsim.studies.plan import Plan
 
 
 @click.command()
@@ -83,9 +83,9 @@ def _execute(
     dry_run: bool,
 ) -> int:
     from igtsim.bench.bench import Bench
-    from igtsim.pipeline import execute
-    from igtsim.reporting.overview import verdict
     from igtsim.running import Execution
+    from igtsim.runs.pipeline import execute
+    from igtsim.runs.report import verdict
 
     for plan in plans:
         for note in getattr(plan.variants[0].study, "notes", ()):
@@ -100,11 +100,10 @@ def _execute(
 
 
 def _describe(plans: Sequence[Plan], jobs: int | None) -> int:
-    from joblib import cpu_count
+    from igtsim.running.runner import usable_cores
+    from igtsim.runs.dry_run import size_of
 
-    from igtsim.dry_run import size_of
-
-    sizes, workers = size_of(plans), jobs or cpu_count()
+    sizes, workers = size_of(plans), jobs or usable_cores()
     for row in sizes.itertuples():
         click.echo(f"{row.study}{f' ({row.setting})' if row.setting else ''}: {row.fits:,} fits in {row.cases:,} cases")
     seconds = sizes["cpu_seconds"].sum() / workers

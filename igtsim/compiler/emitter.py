@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils
 
+from igtsim import jit
 from igtsim.compiler.lanes import INTEGER, Lanes, Precision, Value
 from igtsim.compiler.program import Node, Program
 from igtsim.compiler.stages import stages
@@ -30,7 +30,7 @@ class Emitter:
     def emit(self) -> None:
         b, vectors = self.builder, self.arrays["out"].nitems
         self._table_trials()
-        with cgutils.for_range_slice(b, INTEGER(0), vectors, INTEGER(self.lanes.width)) as (offset, _):
+        with jit.for_range_slice(b, INTEGER(0), vectors, INTEGER(self.lanes.width)) as (offset, _):
             last = b.sub(vectors, INTEGER(self.lanes.width))
             first = b.select(b.icmp_signed("<", offset, last), offset, last)  # the last block overlaps the one before
 
@@ -43,7 +43,7 @@ class Emitter:
 
     def _table_trials(self) -> None:
         b, one = self.builder, Lanes(self.builder, self.lanes.precision, 1)
-        with cgutils.for_range(b, self.trials) as loop:
+        with jit.for_range(b, self.trials) as loop:
             data = {
                 "win": b.load(self._at("wins", loop.index)),
                 "loss": b.load(self._at("losses", loop.index)),
@@ -54,7 +54,7 @@ class Emitter:
                 one.store(values[node], self._trial_cell(loop.index, node))
 
     def _table_outcomes(self, known: dict[int, Value]) -> None:
-        with cgutils.for_range(self.builder, self.arrays["first_trials"].nitems) as loop:
+        with jit.for_range(self.builder, self.arrays["first_trials"].nitems) as loop:
             trial = self.builder.load(self._at("first_trials", loop.index))
             values = self._compute(self.lanes, self.stages.per_outcome, known | self._trial_values(trial))
             for node in self.stages.per_outcome:
@@ -62,14 +62,14 @@ class Emitter:
 
     def _sum_over_trials(self, known: dict[int, Value]) -> Value:
         b, lanes, program = self.builder, self.lanes, self.program
-        state = [cgutils.alloca_once_value(b, known[node]) for node in program.start]
-        total = cgutils.alloca_once_value(b, lanes.constant(math.log(1 / 4)))  # the first choice
-        product = cgutils.alloca_once_value(b, lanes.constant(1))
+        state = [jit.variable(b, known[node]) for node in program.start]
+        total = jit.variable(b, lanes.constant(math.log(1 / 4)))  # the first choice
+        product = jit.variable(b, lanes.constant(1))
 
         def current(node: Node) -> Value:
             return b.load(state[int(node.value)])
 
-        with cgutils.for_range(b, b.sub(self.trials, INTEGER(1))) as loop:
+        with jit.for_range(b, b.sub(self.trials, INTEGER(1))) as loop:
             outcome = b.load(self._at("outcomes", loop.index))
             given = known | self._trial_values(loop.index)
             given |= {node: lanes.load(self._outcome_cell(outcome, node)) for node in self.stages.per_outcome}
@@ -88,7 +88,7 @@ class Emitter:
             b.store(lanes.mul(b.load(product), denominator), product)
             following = b.add(loop.index, INTEGER(1))
             self._for_deck(following, lambda k: b.store(lanes.add(b.load(total), lanes.sub(values[k], largest)), total))
-            with cgutils.if_unlikely(b, b.icmp_signed("==", b.srem(following, self.trials_per_log), INTEGER(0))):
+            with jit.if_unlikely(b, b.icmp_signed("==", b.srem(following, self.trials_per_log), INTEGER(0))):
                 b.store(lanes.sub(b.load(total), lanes.log(b.load(product))), total)
                 b.store(lanes.constant(1), product)
         return lanes.sub(b.load(total), lanes.log(b.load(product)))

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
+
+from igtsim import jit
 
 Value = Any  # an llvmlite value
 INTEGER = ir.IntType(64)
@@ -150,7 +151,7 @@ class Lanes:
 
     def _intrinsic(self, name: str, a: Value) -> Value:
         signature = ir.FunctionType(self.type, [self.type])
-        function = cgutils.get_or_insert_function(
+        function = jit.get_or_insert_function(
             self.builder.module, signature, f"llvm.{name}.v{self.width}f{self.precision.bits}"
         )
         return self.builder.call(function, [a])

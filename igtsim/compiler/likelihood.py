@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from igtsim.arrays import Floats
 from igtsim.compiler.emitter import Emitter
 from igtsim.compiler.lanes import DOUBLE, SINGLE
 from igtsim.compiler.program import Program
 from igtsim.compiler.stages import Stages, stages
-from igtsim.jit import compiled
+from igtsim.jit import array_fields, compiled, intrinsic, types
 from igtsim.seeds import digest
 from igtsim.task import PAYOFF_UNIT, Trials
 
@@ -26,7 +24,7 @@ _ARRAYS = ("parameters", "out", "decks", "wins", "losses", "outcomes", "first_tr
 def _run_program(typing_context: Any, text: Any, arrays: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         structures = {
-            name: context.make_array(kind)(context, builder, builder.extract_value(arguments[1], i))
+            name: array_fields(context, builder, kind, builder.extract_value(arguments[1], i))
             for i, (name, kind) in enumerate(zip(_ARRAYS, arrays, strict=True))
         }
         precision = SINGLE if arrays[0].dtype == types.float32 else DOUBLE

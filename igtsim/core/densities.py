@@ -8,9 +8,10 @@ import numpy as np
 
 from igtsim.arrays import Floats
 from igtsim.core import probit
-from igtsim.core.pool import POINTS, Pool
+from igtsim.core.draws import DrawHistory, Draws
 from igtsim.core.student import StudentMixture
-from igtsim.core.target import Draws, Target
+from igtsim.core.target import Target
+from igtsim.core.tuning import TUNING
 from igtsim.core.weights import normalised, thin
 
 
@@ -35,22 +36,22 @@ class Mixture:
     """w_IS · prior + (1 − w_IS) · several correlated heavy-tailed components."""
 
     components: StudentMixture
-    pool: Pool
+    history: DrawHistory
     w_is: float = 0.0
 
     @classmethod
     def fit(cls, draws: Draws, target: Target, rng: np.random.Generator) -> "Mixture":
-        pool = copy.copy(draws.pool)  # the draws may serve again
-        if pool is None:
-            z = probit.from_cube(draws.points[:, :: max(1, draws.points.shape[1] // 2000)])
+        history = copy.copy(draws.history)  # the draws may serve again
+        if history is None:
+            z = probit.from_cube(draws.points[:, :: max(1, draws.points.shape[1] // TUNING.foreign_draws)])
             weights = np.ones(z.shape[1])
             start = StudentMixture.around_prior(len(z)).fitted(z, weights, 3)
-            pool = Pool(target, start.grown(z, weights, len(z), rng).fitted(z, weights, 10))
-            pool.extend(1000 * max(len(z), 3), rng)
-            pool.settle(2 + len(z) // 4, rng)
-        elif target.dimension > 4:  # with fewer, the refit after the pilot is enough
-            pool.settle(0, rng)
-        return cls(pool.proposal, pool)
+            history = DrawHistory(target, start.grown(z, weights, len(z), rng).fitted(z, weights, 10))
+            history.extend(TUNING.foreign_batch * history.scale, rng)
+            history.settle(2 + len(z) // 4, rng)
+        elif target.dimension > TUNING.small_dimension:
+            history.settle(0, rng)
+        return cls(history.proposal, history)
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return self.components.draw(count, self.w_is, rng)
@@ -65,13 +66,13 @@ class Mixture:
         return replace(self, w_is=w_is)
 
     def improved(self, draws: Floats, log_weights: Floats, rng: np.random.Generator) -> "Mixture":
-        pool = copy.copy(self.pool)
-        points = max(POINTS * pool.scale, min(len(log_weights) // 4, 20_000))
+        history = copy.copy(self.history)
+        points = max(TUNING.fit_points * history.scale, min(len(log_weights) // 4, TUNING.most_refit_points))
         kept, copies = thin(normalised(log_weights), 2 * points, rng)
         z = draws.take(kept, axis=1)
-        pool.add(z, log_weights[kept] + self.log_density(z), copies, len(log_weights), self.components, self.w_is)
-        pool.refit(1.0, points, most=len(pool.proposal) + 3, steps=3, rng=rng)
-        return replace(self, components=pool.proposal, pool=pool)
+        history.add(z, log_weights[kept] + self.log_density(z), copies, len(log_weights), self.components, self.w_is)
+        history.refit(1.0, points, len(history.proposal) + TUNING.births, TUNING.fit_steps, rng)
+        return replace(self, components=history.proposal, history=history)
 
 
 @dataclass(frozen=True)

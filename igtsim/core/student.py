@@ -9,6 +9,7 @@ from igtsim.arrays import Floats, Reals
 from igtsim.core import probit
 from igtsim.core import student_densities as densities
 from igtsim.core import student_kernels as kernels
+from igtsim.core.tuning import TUNING
 from igtsim.core.variates import normals_and_lengths
 from igtsim.core.weights import systematic
 
@@ -18,11 +19,12 @@ class StudentMixture:
         self.shares, self.means, self.scales = shares / shares.sum(), means, scales
         dimension = means.shape[1]
         # An even dof + dimension makes the density a whole power, which needs no exp or log.
-        self._dof = 6 + dimension % 2
-        self._power = (self._dof + dimension) // 2
+        self._dof = TUNING.dof + (TUNING.dof + dimension) % 2
+        power = (self._dof + dimension) // 2
+        self._exponent = densities.exponent(power)
         self._roots, volumes, self._factors = kernels.factorise(means, scales, self._dof)
         self._rough_factors = self._factors.astype(np.float32)  # twice as fast, and good enough for a search
-        peak = math.gamma(self._power) / math.gamma(self._dof / 2) / (self._dof * math.pi) ** (dimension / 2)
+        peak = math.gamma(power) / math.gamma(self._dof / 2) / (self._dof * math.pi) ** (dimension / 2)
         self._heights = self.shares * peak / volumes
 
     @classmethod
@@ -33,10 +35,10 @@ class StudentMixture:
         return len(self.shares)
 
     def density(self, z: Floats) -> Floats:
-        return densities.density(np.ascontiguousarray(z), self._factors, self._heights, self._power)
+        return densities.density(np.ascontiguousarray(z), self._factors, self._heights, *self._exponent)
 
     def _share_out(self, z: Floats, weights: Floats, moments: bool = False) -> tuple[Floats, Floats, Reals]:
-        components = (self._rough_factors, self._heights, self._power, self.means)
+        components = (self._rough_factors, self._heights, *self._exponent, self.means)
         return densities.share_out(np.ascontiguousarray(z), weights, *components, moments)
 
     def log_density_on_cube(self, z: Floats, prior_share: float) -> Floats:
@@ -57,7 +59,7 @@ class StudentMixture:
         Given weighted points, the shares start from what each component owns of those.
         """
         shares = self.shares if z is None or weights is None else self._share_out(z, weights)[0]
-        return StudentMixture(shares**0.75, self.means, self.scales * 1.1)
+        return StudentMixture(shares**TUNING.evenness, self.means, self.scales * TUNING.widening)
 
     def grown(self, z: Floats, need: Floats, births: int, rng: np.random.Generator) -> "StudentMixture":
         """With new components at points drawn in proportion to `need`, each a small copy of its nearest."""
@@ -77,7 +79,7 @@ class StudentMixture:
         for _ in range(steps):
             shares, sizes, sums = mixture._share_out(z, weights, moments=True)
             mixture = StudentMixture(shares, *kernels.from_moments(sums, sizes, mixture.means, self.scales))
-        alive = mixture.shares > 1e-4
+        alive = mixture.shares > TUNING.least_share
         return mixture if alive.all() else StudentMixture(shares[alive], mixture.means[alive], mixture.scales[alive])
 
 
@@ -87,4 +89,4 @@ def blend(mixtures: Sequence[tuple[float, StudentMixture]], z: Floats) -> Floats
         return np.zeros(z.shape[1])
     factors = np.concatenate([mixture._rough_factors for _, mixture in mixtures])
     heights = np.concatenate([weight * mixture._heights for weight, mixture in mixtures])
-    return densities.density(np.ascontiguousarray(z), factors, heights, mixtures[0][1]._power)
+    return densities.density(np.ascontiguousarray(z), factors, heights, *mixtures[0][1]._exponent)

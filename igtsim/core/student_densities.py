@@ -9,12 +9,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from igtsim.arrays import Floats, Reals
-from igtsim.jit import compiled
+from igtsim.jit import array_fields, compiled, for_range, intrinsic, types, variable
 
 _TILE, _LANES = 64, 16  # points at a time, and in one vector register
 _LEAST_PULL = 1e-24  # less would make products subnormal, which is slow
@@ -26,10 +23,10 @@ def _closeness(typing_context: Any, tile: Any, factors: Any, component: Any, out
     """Of a tile's points to one component. Written out, as numba would keep the running sums in memory."""
 
     def generate(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
-        points, table, result = (context.make_array(signature.args[i])(context, b, arguments[i]) for i in (0, 1, 3))
+        points, table, result = (array_fields(context, b, signature.args[i], arguments[i]) for i in (0, 1, 3))
         vector, whole = ir.VectorType(context.get_value_type(tile.dtype), _TILE), ir.IntType(64)
         rows, ones = b.bitcast(points.data, vector.as_pointer()), vector([1.0] * _TILE)
-        place = cgutils.alloca_once_value(b, b.mul(arguments[2], b.extract_value(table.shape, 1)))
+        place = variable(b, b.mul(arguments[2], b.extract_value(table.shape, 1)))
 
         def next_factor() -> Any:
             first = b.insert_element(ones, b.load(b.gep(table.data, [b.load(place)])), whole(0))
@@ -39,10 +36,10 @@ def _closeness(typing_context: Any, tile: Any, factors: Any, component: Any, out
         def add_product(total: Any, left: Any, right: Any) -> None:
             b.store(b.fadd(b.load(total), b.fmul(left, right, flags=_FUSE), flags=_FUSE), total)
 
-        spread = cgutils.alloca_once_value(b, ones)
-        with cgutils.for_range(b, b.extract_value(points.shape, 0)) as i:
-            whitened = cgutils.alloca_once_value(b, next_factor())
-            with cgutils.for_range(b, b.add(i.index, whole(1))) as j:
+        spread = variable(b, ones)
+        with for_range(b, b.extract_value(points.shape, 0)) as i:
+            whitened = variable(b, next_factor())
+            with for_range(b, b.add(i.index, whole(1))) as j:
                 add_product(whitened, next_factor(), b.load(b.gep(rows, [j.index]), align=4))
             add_product(spread, b.load(whitened), b.load(whitened))
         b.store(b.fdiv(ones, b.load(spread)), b.bitcast(result.data, vector.as_pointer()), align=4)
@@ -56,18 +53,18 @@ def _add_products(typing_context: Any, tile: Any, sums: Any, component: Any, wei
     """Adds weights · tile[i] · tile[j], for each j ≤ i, to a register's worth of one component's partial sums."""
 
     def generate(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
-        points, table, pulls = (context.make_array(signature.args[i])(context, b, arguments[i]) for i in (0, 1, 3))
+        points, table, pulls = (array_fields(context, b, signature.args[i], arguments[i]) for i in (0, 1, 3))
         pointer, whole = ir.VectorType(ir.FloatType(), _LANES).as_pointer(), ir.IntType(64)
         start = b.gep(table.data, [b.mul(arguments[2], b.extract_value(table.shape, 1))])
-        place = cgutils.alloca_once_value(b, b.bitcast(start, pointer))
+        place = variable(b, b.bitcast(start, pointer))
 
         def row(array: Any, index: Any) -> list[Any]:
             first = b.bitcast(b.gep(array.data, [b.mul(index, whole(_TILE))]), pointer)
             return [b.load(b.gep(first, [whole(part)]), align=4) for part in range(_TILE // _LANES)]
 
-        with cgutils.for_range(b, b.extract_value(points.shape, 0)) as i:
+        with for_range(b, b.extract_value(points.shape, 0)) as i:
             weighted = [b.fmul(*pair) for pair in zip(row(pulls, whole(0)), row(points, i.index), strict=True)]
-            with cgutils.for_range(b, b.add(i.index, whole(1))) as j:
+            with for_range(b, b.add(i.index, whole(1))) as j:
                 total = b.load(b.load(place), align=4)
                 for pair in zip(weighted, row(points, j.index), strict=True):
                     total = b.fadd(total, b.fmul(*pair, flags=_FUSE), flags=_FUSE)
@@ -97,16 +94,23 @@ def _fill(tile: Reals, z: Floats, first: int) -> int:
 
 
 @compiled
-def _power(x: float, power: int) -> float:
-    """For a power below 16, without a loop."""
+def _power(x: float, power: int, large: bool | None) -> float:
+    """numba compiles the branch away where `large` is None. Without it, the callers' loops vectorise."""
+    if large is not None:
+        return x**power
     x2 = x * x
     x4 = x2 * x2
     low = (x if power & 1 else 1.0) * (x2 if power & 2 else 1.0)
     return low * (x4 if power & 4 else 1.0) * (x4 * x4 if power & 8 else 1.0)
 
 
+def exponent(power: int) -> tuple[int, bool | None]:
+    """As `_power` takes it: four bits are spelt out there, which is enough for 24 dimensions."""
+    return power, True if power >= 16 else None
+
+
 @compiled
-def density(z: Floats, factors: Reals, heights: Floats, power: int) -> Floats:
+def density(z: Floats, factors: Reals, heights: Floats, power: int, large: bool | None) -> Floats:
     """Summed over the components."""
     tile, near = _aligned(len(z), _TILE, factors), np.zeros(_TILE, factors.dtype)
     total = np.zeros(z.shape[1] + _TILE)
@@ -116,13 +120,20 @@ def density(z: Floats, factors: Reals, heights: Floats, power: int) -> Floats:
             _closeness(tile, factors, k, near)
             height = heights[k]
             for n in range(_TILE):
-                total[np.uint64(first + n)] += height * _power(np.float64(near[n]), power)
+                total[np.uint64(first + n)] += height * _power(np.float64(near[n]), power, large)
     return total[: z.shape[1]]
 
 
 @compiled
 def share_out(
-    z: Floats, weights: Floats, factors: Reals, heights: Floats, power: int, means: Floats, moments: bool
+    z: Floats,
+    weights: Floats,
+    factors: Reals,
+    heights: Floats,
+    power: int,
+    large: bool | None,
+    means: Floats,
+    moments: bool,
 ) -> tuple[Floats, Floats, Reals]:
     """Each component's share of the weights, its effective number of points, and if asked for, its sums of products.
 
@@ -146,7 +157,7 @@ def share_out(
             height = heights[k]
             for n in range(_TILE):
                 nears[k, n] = near[n]
-                densities[k, n] = height * _power(np.float64(near[n]), power)
+                densities[k, n] = height * _power(np.float64(near[n]), power, large)
                 scale[n] += densities[k, n]
         for n in range(size):
             scale[n] = weights[np.uint64(first) + n] / scale[n]

@@ -1,15 +1,10 @@
 """The function to integrate, and what a sampler says about it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from igtsim.arrays import Floats
-
-if TYPE_CHECKING:
-    from igtsim.core.pool import Pool
 
 _SPOT_CHECKS = 64
 
@@ -55,15 +50,3 @@ class Target:
         if values[best] > self.best_value:
             self.best_point, self.best_value = points[:, best].copy(), float(values[best])
         return values
-
-
-@dataclass(frozen=True)
-class Draws:
-    """A sampler's equally weighted posterior draws."""
-
-    points: Floats
-    ess: float  # how many independent draws they are worth
-    warning: str = ""  # why they cannot be trusted
-    r_hat: float = np.nan
-    divergences: float = np.nan
-    pool: "Pool | None" = None  # weighted draws that the sampler made on its way, which a density can start from

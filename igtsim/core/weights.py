@@ -53,7 +53,7 @@ def _thin(weights: Floats, count: int, start: float) -> tuple[Ints, Floats]:
 
 
 @compiled
-def tail_lift(z: Floats, weights: Floats) -> Floats:
+def tail_lift(z: Floats, weights: Floats, narrowed_below: float, damping: float, most: float) -> Floats:
     """Extra weight for draws far out along an axis that the data have narrowed.
 
     That is where ridges and funnels end. A fit to the posterior alone gives their tips no component, and the
@@ -66,9 +66,9 @@ def tail_lift(z: Floats, weights: Floats) -> Floats:
             mean += weights[n] * row[n]
         for n in range(len(row)):
             variance += weights[n] * (row[n] - mean) ** 2
-        narrowed = min(1.0, 0.8 / variance) ** 3 / variance
+        narrowed = min(1.0, narrowed_below / variance) ** 3 / variance
         for n in range(len(row)):
             lift[n] = max(lift[n], narrowed * (row[n] - mean) ** 2)
     for n in range(len(lift)):
-        lift[n] = 1 + min(lift[n] ** 2 / 12, 30.0)
+        lift[n] = 1 + min(lift[n] ** 2 / damping, most)
     return lift

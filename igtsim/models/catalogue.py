@@ -10,7 +10,7 @@ from typing import Any
 from igtsim.errors import InputError, unknown
 from igtsim.models import builtin
 from igtsim.models.model import Model
-from igtsim.user_code import load_definitions, names_a_file
+from igtsim.models.user_code import load_definitions, names_a_file
 
 DEFAULT_MODELS = ("ev", "pvl", "pvl_delta", "vpp")
 

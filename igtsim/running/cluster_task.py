@@ -12,7 +12,7 @@ from distributed import Status, get_worker
 
 from igtsim.running.batches import Reply
 from igtsim.running.digest import code_digest
-from igtsim.running.pool import Pool
+from igtsim.running.local_workers import LocalWorkers
 
 _IDLE_SECONDS = 3.0  # nobody says that a run is over: its client may have been killed
 _POLL_SECONDS = 0.2
@@ -20,7 +20,7 @@ _POLL_SECONDS = 0.2
 
 class _Idle(NamedTuple):
     run: str
-    pool: Pool
+    workers: LocalWorkers
 
 
 _idle: list[_Idle] = []
@@ -31,27 +31,27 @@ def run_on_dask_worker(run: str, batch: bytes) -> bytes:
     """The pickled answer to a batch of the run so named."""
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    pool = _take(run)
+    workers = _take(run)
     try:
-        pool.submit(0, batch)
-        while (received := pool.receive(_POLL_SECONDS)) is None:
+        workers.submit(0, batch)
+        while (received := workers.receive(_POLL_SECONDS)) is None:
             if task.state == "cancelled" or worker.status in (Status.closing, Status.closed):
-                pool.close()
+                workers.close()
                 return pickle.dumps(Reply([], 0.0))  # should anyone still listen, the cases go to another worker
     except BaseException:
-        pool.close()
+        workers.close()
         raise
-    _keep_for_a_while(_Idle(run, pool))
+    _keep_for_a_while(_Idle(run, workers))
     return pickle.dumps(received[1])
 
 
-def _take(run: str) -> Pool:
+def _take(run: str) -> LocalWorkers:
     with _lock:
         for idle in reversed(_idle):
             if idle.run == run:
                 _idle.remove(idle)
-                return idle.pool
-    return Pool(1, code_digest())
+                return idle.workers
+    return LocalWorkers(1, code_digest())
 
 
 def _keep_for_a_while(idle: _Idle) -> None:
@@ -67,4 +67,4 @@ def _close_if_still_idle(idle: _Idle) -> None:
         if not any(other is idle for other in _idle):
             return
         _idle.remove(idle)
-    idle.pool.close()
+    idle.workers.close()

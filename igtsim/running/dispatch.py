@@ -14,7 +14,7 @@ _TICK_SECONDS = 0.25
 
 
 class Workers(Protocol):
-    """A local pool or a cluster."""
+    """Local workers or a cluster."""
 
     batch_seconds: float  # how long a batch should take, for the cost of sending it not to count
 

@@ -1,4 +1,4 @@
-"""A small process that clears up after a pool of workers, however the pool's owner ends.
+"""A small process that clears up after local workers, however their owner ends.
 
 Each line of its input lists the workers that are alive. The input closes when the owner is done or is killed.
 It is run as a script and needs only the standard library, so that it starts at once.

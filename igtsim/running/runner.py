@@ -1,9 +1,12 @@
 """Runs the cases that are not yet done, wherever they are to run, and gathers the outcome."""
 
+import math
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from igtsim.errors import InputError
 from igtsim.running.batches import Done, Ending, Failed, run_case
@@ -11,9 +14,11 @@ from igtsim.running.cases import Case, Execution, Outcome
 from igtsim.running.dispatch import dispatch
 from igtsim.running.encoding import decode
 from igtsim.running.interrupts import interruptible, raise_if_interrupted
-from igtsim.running.pool import Pool
+from igtsim.running.local_workers import LocalWorkers
 from igtsim.running.store import Store
 from igtsim.running.threads import one_thread
+
+_CGROUP = Path("/sys/fs/cgroup")
 
 
 def run_cases(
@@ -77,16 +82,20 @@ def _start(
         warm_up()
         raise_if_interrupted()
     if execution.jobs != 1:
-        jobs = min(execution.jobs or _usable_cores(), len(cases))
-        return dispatch(cases, cleanup.enter_context(closing(Pool(jobs))))
+        jobs = min(execution.jobs or usable_cores(), len(cases))
+        return dispatch(cases, cleanup.enter_context(closing(LocalWorkers(jobs))))
     cleanup.enter_context(one_thread())
     return ([(case, run_case(case.work))] for case in cases)
 
 
-def _usable_cores() -> int:
-    from joblib import cpu_count  # heeds CPU affinity and a container's quota
-
-    return cpu_count()
+def usable_cores() -> int:
+    """Heeds CPU affinity and a container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            quota, period = map(int, " ".join((_CGROUP / name).read_text() for name in files).split())
+            return min(cores, math.ceil(quota / period)) if quota > 0 else cores
+    return cores
 
 
 def _outcome(cases: Sequence[Case], done: dict[str, Done], failures: dict[str, str], reused: int) -> Outcome:

@@ -48,7 +48,7 @@ def share_within(count: int, total: int, allowance: float) -> float:
     return float(bdtrc(count - 1, total, allowance)) if total else math.nan
 
 
-def smallest(p_values: Iterable[float]) -> float:
+def smallest_p_value(p_values: Iterable[float]) -> float:
     """One p-value for several tests, whatever their dependence (Bonferroni). Tests that were not made do not count."""
     made = np.array([p for p in p_values if not math.isnan(p)])
     return min(1.0, float(made.min()) * len(made)) if len(made) else math.nan

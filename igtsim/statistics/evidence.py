@@ -14,9 +14,9 @@ _RESAMPLES = 200
 
 def model_probabilities(log_evidence: Floats, prior: Floats) -> Floats:
     """A row for each person and a column for each model. One missing evidence leaves its whole row NaN."""
-    joint = log_evidence + np.log(prior)
-    relative = np.exp(joint - joint.max(axis=1, keepdims=True))
-    return relative / relative.sum(axis=1, keepdims=True)
+    from scipy.special import softmax
+
+    return softmax(log_evidence + np.log(prior), axis=1)
 
 
 def jeffreys(log_bf: Floats) -> np.ndarray:

@@ -43,8 +43,9 @@ def _normalised(logs: Floats) -> Floats:
 
 def probability(log_odds: Floats) -> Floats:
     """Of the first of two classes at equal prior odds, from the difference of their log scores."""
-    with np.errstate(invalid="ignore"):  # NaN stays NaN
-        return np.exp(-np.logaddexp(0, -log_odds))
+    from scipy.special import expit
+
+    return expit(log_odds)
 
 
 def opposite(log_odds: Floats, other: Floats) -> np.ndarray:

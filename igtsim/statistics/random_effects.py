@@ -36,7 +36,9 @@ class Frequencies:
     @property
     def omnibus_risk(self) -> float:
         """The probability that all models are equally frequent."""
-        return _logistic(self.evidence_if_equal - self.evidence)
+        from scipy.special import expit
+
+        return float(expit(self.evidence_if_equal - self.evidence))
 
     @property
     def exceedance(self) -> Floats:
@@ -81,8 +83,6 @@ def exceedance(counts: Floats) -> Floats:
 
 def same_frequencies(pooled: Frequencies, groups: list[Frequencies]) -> float:
     """The probability, from even odds, that the groups share one set of frequencies."""
-    return _logistic(pooled.evidence - sum(group.evidence for group in groups))
+    from scipy.special import expit
 
-
-def _logistic(log_odds: float) -> float:
-    return math.exp(-np.logaddexp(0, -log_odds))
+    return float(expit(pooled.evidence - sum(group.evidence for group in groups)))

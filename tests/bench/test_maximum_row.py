@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from igtsim.bench.bench import Bench
-from igtsim.bench.joint import highest_joint, require_bounded_priors
 from igtsim.bench.maximum import maximum_row
 from igtsim.bench.method import Method
+from igtsim.core.draws import Draws
 from igtsim.core.fitting import Estimate
 from igtsim.core.importance import Evidence
-from igtsim.core.target import Draws
 from igtsim.errors import InputError
 from igtsim.models.catalogue import find_model
+from igtsim.studies.common.nml_star.joint import highest_joint, require_bounded_priors
 from igtsim.task import SCHEDULES
 
 BENCH, EV = Bench(), find_model("ev")
@@ -29,7 +29,7 @@ def fit(model, trials):
 
 
 def row(fitted):
-    return maximum_row(fitted, np.random.default_rng(2))
+    return maximum_row(Bench(), fitted, np.random.default_rng(2))
 
 
 def along_w(trials):

@@ -32,7 +32,7 @@ PARTS = {
     "likelihood": ("compiler/likelihood",),
     "mixtures: fitting, densities, drawing": ("core/student", "core/variates"),
     "rest of the sampler and the weights": (
-        "core/pool",
+        "core/draws",
         "core/smc",
         "core/probit",
         "core/importance",

@@ -10,8 +10,9 @@ from igtsim.bench.bench import Bench
 from igtsim.bench.method import Method
 from igtsim.core import probit
 from igtsim.core.densities import BetaProduct
+from igtsim.core.draws import Draws
 from igtsim.core.importance import pareto_k, summarise, weigh
-from igtsim.core.target import Draws, Target
+from igtsim.core.target import Target
 from igtsim.models.catalogue import find_model
 from igtsim.reading import split_participants
 from tests.plain import plain_log_likelihood, restless

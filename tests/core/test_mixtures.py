@@ -18,7 +18,7 @@ def two_components(dimension, rng):
     return StudentMixture(np.array([0.3, 0.7]), np.array([[-2.0] * dimension, [2.0] * dimension]), scales)
 
 
-@pytest.mark.parametrize("dimension", [1, 4, 7, 20])
+@pytest.mark.parametrize("dimension", [1, 4, 7, 20, 24, 25, 26, 58, 120])
 @pytest.mark.parametrize("count", [1, 64, 131])
 def test_the_density_equals_scipys(dimension, count):
     rng = np.random.default_rng(0)
@@ -41,6 +41,16 @@ def test_variates_have_their_distributions_and_are_independent(dimension, dof):
         correlations = np.corrcoef(np.vstack([values[:, 1:], values[:, :-1]]))
         assert np.abs(correlations - np.eye(len(correlations))).max() < 5 / np.sqrt(count)
     assert stats.binomtest(int((np.abs(normals) > 4).sum()), normals.size, 2 * stats.norm.sf(4)).pvalue > UNLIKELY
+
+
+@pytest.mark.parametrize("dimension", [24, 25, 26, 58, 120])
+def test_points_are_shared_out_among_overlapping_components_as_scipy_would(dimension):
+    rng = np.random.default_rng(0)
+    mixture = StudentMixture(np.ones(2), np.zeros((2, dimension)), np.eye(dimension) * [[[1.0]], [[1.5]]])
+    z = rng.normal(size=(dimension, 200))
+    parts = np.array([stats.multivariate_t(shape=scale, df=6 + dimension % 2).pdf(z.T) for scale in mixture.scales])
+    found = mixture.fitted(z, np.ones(200), steps=1)
+    np.testing.assert_allclose(found.shares, (parts / parts.sum(axis=0)).mean(axis=1), rtol=1e-3)
 
 
 def test_a_fit_to_a_mixtures_own_draws_finds_it_again():

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import igtsim
-from igtsim import results
+from igtsim.runs import results
 
 HERE = Path(__file__).parent
 

@@ -11,7 +11,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from igtsim.errors import InputError, RunError
-from igtsim.running import Case, Execution, open_store, pool, run_cases
+from igtsim.running import Case, Execution, local_workers, open_store, run_cases
 from igtsim.running.batches import Packer, run_batch
 from tests.running import toys
 from tests.running.toys import case, draws, exact
@@ -44,7 +44,7 @@ def test_two_workers_run_at_once_and_are_gone_afterwards(tmp_path):
 
 
 def test_a_single_case_or_a_stored_run_starts_no_worker(tmp_path, monkeypatch):
-    monkeypatch.setattr(pool.Pool, "__init__", None)
+    monkeypatch.setattr(local_workers.LocalWorkers, "__init__", None)
     cases, warmed = [case(toys.process_id)], []
     for reused in (0, 1):
         with open_store(tmp_path, {}, cases, False) as store:
@@ -132,7 +132,7 @@ def test_a_killed_worker_leaves_no_child_or_temporary_folder(tmp_path):
 
 
 def test_workers_that_cannot_start_stop_the_run_and_blame_no_case(monkeypatch):
-    monkeypatch.setattr(pool, "_WORKER_PROGRAM", "raise SystemExit(5)")
+    monkeypatch.setattr(local_workers, "_WORKER_PROGRAM", "raise SystemExit(5)")
     with pytest.raises(RunError, match=r"could not start \(exit status 5\)"):
         run_cases(draws(100), Execution(2))
 

@@ -1,1 +1,0 @@
-"""Studies: their settings, cases, tables and gates."""

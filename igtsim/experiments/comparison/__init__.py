@@ -1,1 +1,0 @@
-"""The parts of `compare`, the analysis of real participants."""

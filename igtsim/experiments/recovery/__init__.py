@@ -1,1 +1,0 @@
-"""The parts of parameter recovery: other programs' tables, the summaries and the gates."""

@@ -1,0 +1,1 @@
+"""A whole run, its result folder and report, and the diff of two runs."""

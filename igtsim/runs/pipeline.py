@@ -1,0 +1,148 @@
+"""Plans to cases, to rows, to tables and gates, to the result folder."""
+
+import json
+import platform
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from igtsim import __version__
+from igtsim.bench import stan_sampler
+from igtsim.bench.bench import Bench
+from igtsim.errors import InputError, RunError
+from igtsim.models.model import Model
+from igtsim.models.parameter import describe_distribution
+from igtsim.running import Case, Execution, Outcome, Rows, code_digest, open_store, run_cases
+from igtsim.runs.results import Results, save
+from igtsim.studies.common.gates import Gate, judge, reliability_gate
+from igtsim.studies.common.result import SETTING, StudyResult, Tables
+from igtsim.studies.common.study import Study
+from igtsim.studies.plan import Plan, Variant
+
+MAX_CASES = 1_000_000
+
+
+def execute(plans: Sequence[Plan], bench: Bench, execution: Execution, out: Path | None, overwrite: bool) -> Results:
+    cases = all_cases(plans, bench)
+    everything = [case for group in cases.values() for case in group]
+    prepare_stan(plans, here=not execution.scheduler)
+    with open_store(out, _identity(plans, bench), everything, overwrite) if out else nullcontext() as store:
+        outcome = run_cases(everything, execution, store, partial(bench.warm_up, used_models(plans)))
+        results = _assemble(plans, cases, outcome, bench)
+        if out:
+            from igtsim.runs.report import write_pages
+
+            save(results, out, overwrite)
+            write_pages(results, out)
+    return results
+
+
+def all_cases(plans: Sequence[Plan], bench: Bench) -> dict[tuple[str, str], list[Case]]:
+    """By the name of the study and the label of its point in the sweep."""
+    if len({plan.name.lower() for plan in plans}) < len(plans):
+        raise InputError("Two study files have the same name, which names their folder. Rename one.")
+    cases: dict[tuple[str, str], list[Case]] = {}
+    total = 0
+    for plan in plans:
+        for variant in plan.variants:
+            group, prefix = cases.setdefault((plan.name, variant.label), []), _prefix(plan, variant)
+            for unit in variant.study.units():
+                group.append(Case(prefix + unit.key, unit.inputs, partial(_case, variant.study, bench, unit.arguments)))
+                if (total := total + 1) > MAX_CASES:
+                    raise InputError(f"{plan.name}: a run may have at most {MAX_CASES:,} cases. Split it.")
+    return cases
+
+
+def used_models(plans: Sequence[Plan]) -> list[Model]:
+    studies = [variant.study for plan in plans for variant in plan.variants]
+    return list({model.program.text: model for study in studies for model, _ in study.fitted_models()}.values())
+
+
+def prepare_stan(plans: Sequence[Plan], here: bool) -> None:
+    """Refuses what Stan cannot fit before any work. A cluster's workers compile for themselves."""
+    fitted = [pair for plan in plans for variant in plan.variants for pair in variant.study.fitted_models()]
+    models = [model for model, method in fitted if method.sampler == "stan"]
+    for model in models:
+        stan_sampler.program_for(model)
+    if models and here:
+        stan_sampler.prepare(models)
+
+
+def _case(study: Study, bench: Bench, arguments: tuple[Any, ...]) -> Rows:
+    return study.case(bench, *arguments)
+
+
+def _prefix(plan: Plan, variant: Variant) -> str:
+    return f"{plan.name} ({variant.label})/" if variant.label else f"{plan.name}/"
+
+
+def _identity(plans: Sequence[Plan], bench: Bench) -> dict[str, str]:
+    identity = {"igtsim's code": code_digest(), "the planted fault": bench.fault or "none"}
+    for plan in plans:
+        for variant in plan.variants:
+            identity |= {_prefix(plan, variant) + key: value for key, value in variant.study.identity().items()}
+    return identity
+
+
+def _assemble(
+    plans: Sequence[Plan], cases: dict[tuple[str, str], list[Case]], outcome: Outcome, bench: Bench
+) -> Results:
+    studies, gates, reliable = [], list[tuple[str, Gate]](), list[bool]()
+    cpu_seconds = {}
+    for plan in plans:
+        parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+        for variant in plan.variants:
+            study, own, name = variant.study, cases[plan.name, variant.label], _prefix(plan, variant)[:-1]
+            cpu_seconds[name] = round(sum(outcome.cpu_seconds.get(case.key, 0.0) for case in own), 3)
+            tables = study.tables(study.complete(bench, _rows(own, outcome)))
+            gates += [(name, gate) for gate in study.gates(tables)]
+            if study.gated and "fits" in tables and all(method.is_default for _, method in study.fitted_models()):
+                reliable += tables["fits"]["reliable"].tolist()
+            for key, table in tables.items():
+                parts[key].append(_labelled(table, variant))
+        joined = {key: pd.concat(tables, ignore_index=True) for key, tables in parts.items()}
+        settings = json.loads(json.dumps(plan.settings, default=_plain))
+        studies.append(StudyResult(plan.name, study.kind, settings, list(variant.swept), joined))
+    if reliable:
+        gates.append(("all studies", reliability_gate(reliable.count(False), len(reliable))))
+    failures = pd.DataFrame(list(outcome.failures.items()), columns=["case", "reason"])
+    about = {
+        "seed": plans[0].variants[0].study.seed,
+        "fault": bench.fault or None,
+        "versions": {"igtsim": __version__, "python": platform.python_version()}
+        | {library: version(library) for library in ("numpy", "scipy", "numba", "pandas")},
+        "cpu_seconds": cpu_seconds,
+        "resolved": {_prefix(p, v)[:-1]: v.study.identity() for p in plans for v in p.variants},
+    }
+    return Results(studies, judge(gates), failures, about)
+
+
+def _rows(cases: Sequence[Case], outcome: Outcome) -> Tables:
+    if cases and not any(case.key in outcome.results for case in cases):
+        raise RunError(f"Every case failed. The first, {cases[0].key}: {outcome.failures[cases[0].key]}")
+    rows: Rows = defaultdict(list)
+    for case in cases:
+        for name, new in outcome.results.pop(case.key, {}).items():
+            rows[name] += new
+    return {name: pd.DataFrame(rows.pop(name)) for name in list(rows)}
+
+
+def _labelled(table: pd.DataFrame, variant: Variant) -> pd.DataFrame:
+    if not variant.swept:
+        return table
+    labels = {key: value for key, value in variant.swept.items() if key not in table} | {SETTING: variant.label}
+    return table.assign(**labels)[[*labels, *table.columns]]
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, pd.DataFrame):
+        return f"a table of {len(value):,} rows"
+    if hasattr(value, "ppf"):
+        return describe_distribution(value)
+    return value.tolist() if hasattr(value, "tolist") else getattr(value, "__name__", None) or str(value)

@@ -1,0 +1,1 @@
+"""Whether model probabilities can be taken at face value."""

@@ -1,0 +1,1 @@
+"""The coin-tossing example: Bayes beside NML*."""

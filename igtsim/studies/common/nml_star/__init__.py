@@ -1,0 +1,1 @@
+"""The maths of NML*, for the studies `nml` and `overlap`."""

@@ -1,0 +1,154 @@
+"""The part of a comparison's report that asks whether the models describe people at all."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from igtsim.reporting import style
+from igtsim.reporting.blocks import Block, Figure, Section, Table, Text
+from igtsim.reporting.formats import MISSING, count, number, percent
+from igtsim.statistics.intervals import Z_95, wilson
+from igtsim.studies.common.absolute_fit import BLOCK, EVERYONE
+from igtsim.task import DECKS
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+_MOST_GROUPS = 4  # that get a figure and findings
+_FAIRNESS = (
+    "Accuracy is the share of trials on which the deck that the model thought most likely, given the trials before, "
+    "was chosen. The baseline always names the person's favourite deck. Both are flattered, as both were fitted to the "
+    "choices that they predict: the parameters come from all of the person's trials, and so does the favourite. "
+    "The Bayes factor against fixed preferences has no such hindsight: it scores each choice from earlier trials only."
+)
+
+
+def absolute_fit_section(tables: dict[str, pd.DataFrame], schedule_words: str) -> Section:
+    """`schedule_words` completes "The agents played …", as in "the payoffs that the sample saw"."""
+    summary, shares = tables["absolute_fit"].sort_values("group", kind="stable"), tables["deck_shares"]
+    groups = list(summary.loc[summary["participants"] > 0, "group"].unique())
+    findings = _prediction_findings(tables["predictions"])
+    blocks: list[Block] = [
+        Text(_FAIRNESS),
+        Table(_prediction_table(summary), "One step ahead. Chance is 25%. ± is a standard error across people."),
+        Text(
+            "In the simulation method, agents drawn from each person's posterior play afresh, without seeing that "
+            f"person's choices. The agents played {schedule_words}. A model that predicts well only by echoing the "
+            "last choice fails here."
+        ),
+        Table(
+            _simulation_table(summary),
+            f"The root mean square gap between a person's deck shares and their agents', in blocks of {BLOCK} trials "
+            "and in percentage points. People's own randomness keeps it above zero even for the true model.",
+        ),
+    ]
+    for position, group in enumerate(groups[:_MOST_GROUPS], 1):
+        own, whose = shares[shares["group"] == group], "" if group == EVERYONE else f" in group {group}"
+        own = own[own["participants"] >= own["participants"].max() / 2]  # later blocks show other people
+        findings.append(_simulation_finding(summary[summary["group"] == group], own, whose))
+        caption = (
+            f"Deck shares by block{whose}. Points are people and lines are their agents, each with a 95% interval. "
+            "A model describes the group where the lines run through the points of their colour. Blocks that under "
+            "half of the people reached are only in deck_shares.csv."
+        )
+        height = 0.7 + 2.1 * -(-own["model"].nunique() // _columns(own))
+        blocks.append(Figure(f"deck_shares_{position}", caption, partial(_draw_shares, own), (8.0, height)))
+    if len(groups) > _MOST_GROUPS:
+        blocks.append(Text(f"The first {_MOST_GROUPS} of {len(groups)} groups are drawn. All are in deck_shares.csv."))
+    if summary["left_out"].sum() or summary["unreliable"].sum():
+        findings.append(
+            f"Absolute fit includes {count(int(summary['unreliable'].sum()), 'unreliable fit')}, and leaves out "
+            f"{count(int(summary['left_out'].sum()), 'fit')} without posterior draws."
+        )
+    return Section("Absolute fit", findings, blocks)
+
+
+def _points(value: float, se: float, unit: str = "") -> str:
+    error = "" if pd.isna(se) else f" ± {number(100 * se, 1)}"
+    return MISSING if pd.isna(value) else f"{number(100 * value, 1)}{error}{unit}"
+
+
+def _share(successes: int, total: int) -> str:
+    low, high = wilson(successes, total)
+    return f"{percent(successes / total)} [{percent(low)}, {percent(high)}]" if total else MISSING
+
+
+def _prediction_findings(predictions: pd.DataFrame) -> list[str]:
+    usable = predictions.dropna(subset="accuracy")
+    if usable.empty:
+        return []
+    best = usable.groupby("model", sort=False)["accuracy"].mean().idxmax()
+    own = usable[usable["model"] == best]
+    model, baseline = (_points(own[key].mean(), own[key].sem(), "%") for key in ("accuracy", "baseline_accuracy"))
+    log_bfs = predictions.groupby("participant")["log_bf_baseline"].max().dropna()
+    return [
+        f"One step ahead, {best} predicts {'best: ' if usable['model'].nunique() > 1 else ''}{model} of choices, "
+        f"against 25% by chance and {baseline} by always naming the person's favourite deck. For "
+        f"{_share(int((log_bfs <= 0).sum()), len(log_bfs))} of people, fixed preferences without any learning have "
+        "more evidence than every model."
+    ]
+
+
+def _simulation_finding(summary: pd.DataFrame, shares: pd.DataFrame, whose: str) -> str:
+    best: Any = summary.loc[summary["rms_gap"].idxmin()]
+    own = shares[shares["model"] == best["model"]]
+    worst: Any = own.loc[own["gap"].abs().idxmax()]
+    return (
+        f"Playing afresh{whose}, the agents of {best['model']} {'come closest: they ' if len(summary) > 1 else ''}miss "
+        f"a person's deck shares by {_points(best['rms_gap'], best['rms_gap_se'])} points, where equal shares miss by "
+        f"{_points(best['chance_rms_gap'], best['chance_rms_gap_se'])}. On average they are furthest off on deck "
+        f"{worst['deck']} in block {worst['block']}, taking it {_points(abs(worst['gap']), worst['gap_se'])} points "
+        f"too {'often' if worst['gap'] > 0 else 'rarely'}."
+    )
+
+
+def _labels(summary: pd.DataFrame) -> pd.DataFrame:
+    return summary[["model"] if (summary["group"] == EVERYONE).all() else ["group", "model"]].reset_index(drop=True)
+
+
+def _column(summary: pd.DataFrame, name: str) -> list[str]:
+    return list(map(_points, summary[name], summary[f"{name}_se"]))
+
+
+def _prediction_table(summary: pd.DataFrame) -> pd.DataFrame:
+    table = _labels(summary).assign(people=list(summary["participants"]))
+    table["accuracy, %"] = _column(summary, "accuracy")
+    table["favourite deck, %"] = _column(summary, "baseline_accuracy")
+    table["gain, points"] = _column(summary, "accuracy_gain")
+    table["more evidence than fixed preferences"] = list(map(_share, summary["beats_baseline"], table["people"]))
+    return table
+
+
+def _simulation_table(summary: pd.DataFrame) -> pd.DataFrame:
+    table = _labels(summary)
+    table["gap of the agents"] = _column(summary, "rms_gap")
+    table["gap of equal shares"] = _column(summary, "chance_rms_gap")
+    return table
+
+
+def _columns(shares: pd.DataFrame) -> int:
+    models = shares["model"].nunique()
+    return models if models <= 4 else 3
+
+
+def _draw_shares(shares: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+    by_model = shares.groupby("model", sort=False)
+    panels = style.panels(figure, by_model.ngroups, _columns(shares), share_x=True, share_y=True)
+    for axes, (model, own) in zip(panels, by_model, strict=True):
+        for k, deck in enumerate(DECKS):
+            rows, colour = own[own["deck"] == deck], style.colour(k)
+            block, mean, reach = rows["block"], 100 * rows["simulated"], 100 * Z_95 * rows["simulated_se"]
+            axes.fill_between(block, mean - reach, mean + reach, color=colour, alpha=0.15, linewidth=0)
+            axes.plot(block, mean, color=colour, marker="_", label=f"deck {deck}")
+            seen, error = 100 * rows["observed"], 100 * Z_95 * rows["observed_se"]
+            axes.errorbar(block + 0.06 * (k - 1.5), seen, error, fmt="o", color=colour, elinewidth=0.7, markersize=3)
+        axes.set_title(style.short(model))
+        axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    panels[0].set_ylim(0, min(100, panels[0].get_ylim()[1]))
+    for axes in panels[-_columns(shares) :]:
+        axes.set_xlabel(f"block of {BLOCK} trials")
+    figure.supylabel("share of choices, %")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=len(DECKS))

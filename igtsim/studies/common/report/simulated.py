@@ -1,0 +1,51 @@
+"""What the reports of recovery and calibration studies share."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from igtsim.reporting.blocks import Block, Table, Text
+from igtsim.reporting.formats import count
+from igtsim.studies.common.result import StudyResult
+
+MAX_DRAWN = 4  # points of a sweep that get figures
+
+
+def at(label: str, sentence: str) -> str:
+    """A sentence about one point of a sweep."""
+    return f"[{label}] {sentence}" if label else sentence
+
+
+def drawn_settings(result: StudyResult) -> tuple[list[tuple[str, dict[str, pd.DataFrame]]], list[Block]]:
+    """The points of the sweep that the report spells out, and a note if others are left to the tables."""
+    points = list(result.by_setting())
+    if len(points) <= MAX_DRAWN:
+        return points, []
+    chosen = [points[round(k * (len(points) - 1) / (MAX_DRAWN - 1))] for k in range(MAX_DRAWN)]
+    return chosen, [Text(f"Figures are drawn for {MAX_DRAWN} of the {len(points):,} settings. The tables have all.")]
+
+
+def ungated_findings(result: StudyResult) -> list[str]:
+    findings, points = [], sum(1 for _ in result.by_setting())
+    for reason, rows in result.tables["ungated"].groupby("reason", sort=False):
+        settings = rows["setting"].nunique() if result.swept else 1
+        where = f" at {settings} of the {points} settings" if settings < points else ""
+        findings.append(f"No calibration gate applies to {', '.join(rows['model'].unique())}{where}: {reason}.")
+    return findings
+
+
+def unreliable_fits(result: StudyResult) -> tuple[list[str], list[Block]]:
+    """A finding and a table, if any fit is flagged."""
+    fits = result.tables.get("fits")
+    if fits is None or (flagged := fits[~fits["reliable"].astype(bool)]).empty:
+        return [], []
+    finding = f"{len(flagged):,} of {count(len(fits), 'fit')} flagged as unreliable, and kept in the results."
+    if failed := int(flagged["log_evidence"].isna().sum()):
+        finding = f"{len(flagged):,} of {count(len(fits), 'fit')} flagged as unreliable; {failed:,} gave no result."
+    counts = flagged.groupby(["model", "warning"], sort=False).size().reset_index(name="fits")
+    return [finding], [Table(counts, "Unreliable fits. fits.csv says whose they are.")]
+
+
+def shown(result: StudyResult, table: pd.DataFrame, columns: Mapping[str, object]) -> pd.DataFrame:
+    """Columns for a page, after the setting of each row of `table` where there is a sweep."""
+    return pd.DataFrame(({"setting": table["setting"]} if result.swept else {}) | dict(columns)).reset_index(drop=True)

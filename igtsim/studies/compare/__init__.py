@@ -1,0 +1,1 @@
+"""Real participants, each fitted alone by every model."""

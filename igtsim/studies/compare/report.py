@@ -1,0 +1,74 @@
+"""The report on real participants."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from igtsim.reporting.blocks import Section, Table, Text
+from igtsim.reporting.formats import count
+from igtsim.studies.common.report.absolute_fit import absolute_fit_section
+from igtsim.studies.common.result import StudyResult
+from igtsim.studies.compare.sections.checks import checks_section
+from igtsim.studies.compare.sections.methods import caveats_section, methods_section
+from igtsim.studies.compare.sections.pairs import pairs_section
+from igtsim.studies.compare.sections.parameters import differences_section, parameters_section
+from igtsim.studies.compare.sections.posteriors import posteriors_section
+from igtsim.studies.compare.sections.published import published_section
+from igtsim.studies.compare.sections.selection import best_model_section, frequency_section, verdict
+from igtsim.studies.compare.sections.view import Comparison, share
+
+
+def headline(result: StudyResult) -> str:
+    views = _views(result)
+    label, first = next(iter(views.items()))
+    flagged = int((~result.tables["evidence"]["reliable"].astype(bool)).sum())
+    caveat = f" Unreliable or failed: {flagged:,} of {count(len(result.tables['evidence']), 'fit')}." if flagged else ""
+    return (f"At {label}, the first of {count(len(views), 'setting')}: " if label else "") + verdict(first) + caveat
+
+
+def sections(result: StudyResult) -> list[Section]:
+    """A sweep gets a summary of every setting, then the whole report on the first."""
+    views = _views(result)
+    label, first = next(iter(views.items()))
+    if not label:
+        return _sections(first)
+    return [_sweep_section(views), *(replace(part, title=f"{part.title} ({label})") for part in _sections(first))]
+
+
+def _views(result: StudyResult) -> dict[str, Comparison]:
+    return {label: Comparison(tables) for label, tables in result.by_setting()}
+
+
+def _sections(view: Comparison) -> list[Section]:
+    found = [
+        best_model_section(view),
+        frequency_section(view),
+        pairs_section(view),
+        parameters_section(view),
+        differences_section(view),
+        absolute_fit_section(view.tables, view.notes("schedule")[0]),
+        caveats_section(view),
+        posteriors_section(view),
+        checks_section(view),
+        published_section(view),
+        methods_section(view),
+    ]
+    return [section for section in found if section]
+
+
+def _sweep_section(views: dict[str, Comparison]) -> Section:
+    first, rows, changes = next(iter(views.values())), [], {}
+    for label, view in views.items():
+        shared = view.best.index.intersection(first.best.index)
+        changes[label] = int((view.best[shared] != first.best[shared]).sum()), len(shared)
+        shares = {f"best: {model}": share(wins, len(view.best)) for model, wins in view.wins().items()}
+        flagged = int((~view.evidence["reliable"].astype(bool)).sum())
+        rows.append({"setting": label, **shares, "changed": share(*changes[label]), "unreliable or failed": flagged})
+    most = max(changes, key=lambda label: changes[label][0])
+    finding = f"The best model changes most at {most}: for {share(*changes[most])} of participants."
+    caption = "For how many participants each model is best, and for how many that differs from the first setting."
+    return Section(
+        "Across the sweep",
+        [finding if changes[most][0] else "No participant's best model changes from the first setting."],
+        [Table(pd.DataFrame(rows), caption), Text("What follows is on the first setting. The CSV files have all.")],
+    )

@@ -1,0 +1,88 @@
+"""What a paper needs beside the results: the data, the caveats, the methods and their sources."""
+
+from igtsim.reporting.blocks import Block, Bullets, Section, Table, Text
+from igtsim.reporting.formats import count, number
+from igtsim.statistics.groups import RESAMPLES
+from igtsim.studies.compare.sections.view import Comparison, joined
+
+_REFERENCES = {
+    "Jeffreys": "Jeffreys, H. (1961). Theory of probability (3rd ed.). Oxford University Press.",
+    "Rigoux": "Rigoux, L., Stephan, K. E., Friston, K. J., & Daunizeau, J. (2014). Bayesian model selection for group "
+    "studies – revisited. NeuroImage, 84, 971–985.",
+    "Steingroever": "Steingroever, H., Wetzels, R., & Wagenmakers, E.-J. (2016). Bayes factors for "
+    "reinforcement-learning models of the Iowa gambling task. Decision, 3(2), 115–131.",
+    "Stephan": "Stephan, K. E., Penny, W. D., Daunizeau, J., Moran, R. J., & Friston, K. J. (2009). Bayesian model "
+    "selection for group studies. NeuroImage, 46, 1004–1017.",
+}
+_LIMITS = (
+    "Bayes factors are relative: the best of these models may still describe people poorly. See Absolute fit.",
+    "Bayes factors depend on the priors. A wider range for a parameter costs its model evidence.",
+    "Before interpreting a parameter, check in a recovery study that this many trials can measure it.",
+)
+
+
+def caveats_section(view: Comparison) -> Section:
+    fits = view.evidence
+    flagged, failed = fits[~fits["reliable"].astype(bool)], int(fits["log_evidence"].isna().sum())
+    findings = [_reliability(len(fits), len(flagged) - failed, failed, len(view.people) - len(view.best))]
+    findings += [note for note in view.notes("data") if "forced switch" in note or "another scale" in note]
+    blocks: list[Block] = [Bullets(view.notes("data")), Bullets(_LIMITS)]
+    if len(flagged):
+        shown = flagged[["participant", "model", "log_evidence", "se", "warning"]]
+        blocks.append(Table(shown, "Fits that failed, or whose error bars cannot be believed."))
+    return Section("The data, and caveats", findings, blocks)
+
+
+def _reliability(total: int, unreliable: int, failed: int, left_out: int) -> str:
+    if not unreliable and not failed:
+        return "The one fit is reliable." if total == 1 else f"All {total:,} fits are reliable."
+    parts = [f"Unreliable: {unreliable:,} of {count(total, 'fit')}, which count in every result."] if unreliable else []
+    if failed:
+        parts.append(
+            f"Failed: {failed:,} of {count(total, 'fit')}, which leaves {count(left_out, 'participant')} without "
+            "model probabilities."
+        )
+    return " ".join(parts)
+
+
+def methods_section(view: Comparison) -> Section:
+    priors, several = view.tables["priors"], len(view.models) > 1
+    models = priors.drop_duplicates("model").fillna({"about": ""})
+    names = [f"{row.model}, {row.about}" if row.about else row.model for row in models.itertuples()]
+    who = f"each of {len(view.people):,} participants separately" if len(view.people) > 1 else "one participant"
+    sentences = [
+        f"We fitted {count(len(names), 'model')} to the choices of {who}, using igtsim: {'; '.join(names)}. Payoffs "
+        "were divided by 100, and the parameters had the independent priors in the table below.",
+        *view.notes("method"),
+    ]
+    if view.evidence["se"].count():
+        median = number(view.evidence["se"].median(), 4)
+        sentences.append(f"The median Monte Carlo standard error of a log marginal likelihood was {median}.")
+    if several:
+        odds = [f"{number(row.model_prior)} ({row.model})" for row in models.itertuples()]
+        start = "equal prior ones" if models["model_prior"].nunique() == 1 else f"prior ones of {joined(odds)}"
+        sentences.append(
+            f"Bayes factors were graded after Jeffreys (1961), and posterior model probabilities came from {start}."
+        )
+    sentences.append("BIC used the maximum likelihood within the priors' ranges.")
+    if len(view.tables["model_frequencies"]):
+        sentences.append(
+            "Model frequencies and protected exceedance probabilities were estimated by variational random-effects "
+            "model selection with a flat Dirichlet prior (Stephan et al., 2009; Rigoux et al., 2014)."
+        )
+    if len(view.table("group_differences")):
+        sentences.append(
+            "Groups were compared on the means of their members' posterior means, with 95% expanded percentile "
+            f"intervals from {RESAMPLES:,} bootstrap resamples of participants, uncorrected for multiple comparisons."
+        )
+    sentences.append(
+        "Absolute fit was judged by one-step-ahead accuracy, and by agents drawn from each posterior who played "
+        f"{view.notes('schedule')[0]}."
+    )
+    paragraph = " ".join(sentences)
+    blocks: list[Block] = [
+        Text(paragraph),
+        Table(priors[["model", "parameter", "prior", "meaning"]], "The parameters and their priors."),
+        Bullets([entry for author, entry in _REFERENCES.items() if author in paragraph or author == "Steingroever"]),
+    ]
+    return Section("Methods", [], blocks)

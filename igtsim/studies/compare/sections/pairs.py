@@ -1,0 +1,137 @@
+"""Bayes factors pair by pair, and against BIC."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from igtsim.arrays import Floats
+from igtsim.reporting import style
+from igtsim.reporting.blocks import Block, Figure, Section, Table
+from igtsim.reporting.formats import number, percent, with_error
+from igtsim.statistics.evidence import JEFFREYS_CUTS, JEFFREYS_NAMES
+from igtsim.studies.compare.sections.view import FEW, PAPER, Comparison, share, winners
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+Pairs = dict[tuple[str, str], pd.DataFrame]
+_MOST_PAIRS = 15  # that are drawn
+_MOST_POINTS = 2000  # in a panel
+_CATEGORIES = "Jeffreys' categories are cut at Bayes factors of 3, 10, 30 and 100."
+
+
+def by_pair(view: Comparison) -> Pairs:
+    known = view.tables["bayes_factors"].dropna(subset="log_bf")
+    return dict(iter(known.groupby(["model", "against"], sort=False)))
+
+
+def error_quantiles(rows: pd.DataFrame) -> Floats:
+    """In percent of the Bayes factor, which is 100 times the error of its logarithm while that is small."""
+    return 100 * rows["bootstrap_se"].astype(float).quantile([0.025, 0.25, 0.5, 0.75, 0.975]).to_numpy()
+
+
+def spread(quantiles: Floats) -> str:
+    lowest, low, median, high, highest = (number(value, 2) for value in quantiles)
+    return f"{median} [{low}, {high}] ({lowest}, {highest})"
+
+
+def pairs_section(view: Comparison) -> Section | None:
+    if not (pairs := by_pair(view)):
+        return None
+    if len(view.people) <= FEW:
+        caption = f"A positive logarithm favours the first model. ± is the Monte Carlo error. {_CATEGORIES}"
+        return Section("Bayes factors", [], [Table(_each_factor(view), caption)])
+    drawn = dict(list(pairs.items())[:_MOST_PAIRS])
+    cut = f" The first {len(drawn)} of {len(pairs)} pairs are drawn." if len(drawn) < len(pairs) else ""
+    size = (min(8.0, 1.2 + 3 * len(drawn)), 0.5 + 2.0 * math.ceil(len(drawn) / 3))
+    errors = [(f"{one} against {other}", spread(error_quantiles(rows))) for (one, other), rows in pairs.items()]
+    blocks: list[Block] = [
+        Figure(
+            "bayes_factors",
+            f"Each participant's log Bayes factor (as in Figure 2 of {PAPER}). Bars favour the model on their side of "
+            "zero, and each title gives the shares of people on either side. Beyond the grey band the Bayes factor "
+            f"is over 100. The outermost bars also hold the 1% beyond them.{cut}",
+            partial(_draw_histograms, drawn),
+            size,
+        ),
+        Table(_strengths(pairs), f"How many participants favour each model, and how strongly. {_CATEGORIES}"),
+        Table(
+            pd.DataFrame(errors, columns=["pair", "error, % of the Bayes factor"]),
+            f"The participants' bootstrap standard errors (as in Table 4 of {PAPER}): median [quartiles] (2.5% and "
+            "97.5% quantiles). They say how exactly the integrals were computed, and nothing about people.",
+        ),
+    ]
+    by_bic = winners(-view.wide("bic").reindex(view.best.index).dropna())
+    if by_bic.empty:
+        return Section("Bayes factors", [], blocks)
+    blocks.append(
+        Figure(
+            "bayes_factors_against_bic",
+            "The log Bayes factor that BIC implies, against the one computed. Points off the line are BIC's errors, "
+            f"and orange ones favour the other model. BIC counts parameters, whatever their effect.{cut}",
+            partial(_draw_bic, drawn, view.wide("bic")),
+            size,
+        )
+    )
+    wins, agree = view.wins(by_bic), int((by_bic == view.best[by_bic.index]).sum())
+    finding = (
+        f"BIC and the Bayes factors agree on the best model for {share(agree, len(by_bic))} of participants. "
+        f"BIC picks {wins.idxmax()} most often, for {share(wins.max(), len(by_bic))}."
+    )
+    return Section("Bayes factors", [finding], blocks)
+
+
+def _each_factor(view: Comparison) -> pd.DataFrame:
+    rows = view.tables["bayes_factors"]
+    table = rows[["participant", "model", "against"]].reset_index(drop=True)
+    table["log Bayes factor"] = list(map(with_error, rows["log_bf"], rows["se"]))
+    table["favours"] = list(rows["model"].where(rows["log_bf"] > 0, rows["against"]).where(rows["log_bf"].abs() > 0))
+    return table.assign(strength=list(rows["category"]))
+
+
+def _strengths(pairs: Pairs) -> pd.DataFrame:
+    lines = []
+    for (one, other), rows in pairs.items():
+        for favoured, beaten, sign in ((one, other, 1), (other, one, -1)):
+            found = rows.loc[sign * rows["log_bf"] > 0, "category"].value_counts()
+            counts = [int(found.get(name, 0)) for name in JEFFREYS_NAMES]
+            lines.append((f"{favoured} over {beaten}", share(sum(counts), len(rows)), *counts))
+    return pd.DataFrame(lines, columns=["favouring", "share", *JEFFREYS_NAMES])
+
+
+def _draw_histograms(pairs: Pairs, figure: matplotlib.figure.Figure) -> None:
+    extreme = math.log(JEFFREYS_CUTS[-1])
+    for axes, ((one, other), rows) in zip(style.panels(figure, len(pairs), 3), pairs.items(), strict=True):
+        values = rows["log_bf"].to_numpy(float)
+        low, high = np.quantile(values, [0.01, 0.99])
+        low, high = min(low, -extreme), max(high, extreme)
+        width = (high - low) / min(40, 8 + len(values) // 6)
+        edges = width * np.arange(math.floor(low / width), math.ceil(high / width) + 1)  # zero is an edge
+        heights = np.histogram(values.clip(low, high), edges)[0]
+        axes.axvspan(-extreme, extreme, color=style.BAND, linewidth=0)
+        for side, ink in ((edges[1:] <= 0, style.colour(1)), (edges[1:] > 0, style.colour(0))):
+            axes.stairs(heights * side, edges, fill=True, color=ink)
+        left, right = percent((values < 0).mean()), percent((values > 0).mean())
+        axes.set_title(f"← {style.short(other, 14)} {left}  |  {style.short(one, 14)} {right} →", fontsize=9)
+        axes.locator_params(nbins=5, integer=True)
+    figure.supxlabel("log Bayes factor")
+    figure.supylabel("participants")
+
+
+def _draw_bic(pairs: Pairs, bic: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+    for axes, ((one, other), rows) in zip(style.panels(figure, len(pairs), 3), pairs.items(), strict=True):
+        shown = rows.iloc[:: math.ceil(len(rows) / _MOST_POINTS)]
+        computed = shown["log_bf"].to_numpy(float)
+        implied = ((bic[other] - bic[one]) / 2)[shown["participant"]].to_numpy()
+        axes.axline((0, 0), slope=1, color=style.GREY, linewidth=0.8)
+        for side, ink in ((computed * implied >= 0, style.colour(0)), (computed * implied < 0, style.colour(1))):
+            axes.plot(computed[side], implied[side], ".", color=ink, markersize=4, alpha=0.6, markeredgewidth=0)
+        axes.set_title(f"{style.short(one, 14)} against {style.short(other, 14)}", fontsize=9)
+        axes.locator_params(nbins=5)
+    figure.supxlabel("log Bayes factor")
+    figure.supylabel("implied by BIC")

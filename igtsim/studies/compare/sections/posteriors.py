@@ -1,0 +1,67 @@
+"""The posteriors of the participants whom the user named."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from igtsim.reporting import style
+from igtsim.reporting.blocks import Block, Figure, Section, Text
+from igtsim.studies.compare.posteriors import PAPERS_W_IS
+from igtsim.studies.compare.sections.view import PAPER, Comparison
+from igtsim.tables import safe_file_name
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+_MOST = 8  # participants that are drawn
+_COLUMNS = 5
+
+
+def posteriors_section(view: Comparison) -> Section:
+    draws = view.table("posteriors")
+    if draws.empty:
+        how = "For a participant's posterior plots and draws, name their ID in posteriors (--posterior ID)."
+        return Section("Posteriors", [], [Text(how)])
+    people = list(draws.groupby("participant", sort=False))
+    cut = f" The first {_MOST} of {len(people)} participants are drawn." if len(people) > _MOST else ""
+    blocks: list[Block] = [Text(f"The draws are in posteriors.csv.{cut}")]
+    for name, own in people[:_MOST]:
+        rows = math.ceil(own.groupby(["model", "parameter"]).ngroups / _COLUMNS)
+        caption = (
+            f"The posterior of each parameter for participant {style.short(name, 60)}, coloured by model. A flat "
+            "shape means that the trials say little, and two peaks that they allow two accounts."
+        )
+        blocks.append(Figure(f"posterior_{safe_file_name(name)}", caption, partial(_draw, own), (8, 0.2 + 1.2 * rows)))
+
+    keys = ["participant", "model", "parameter"]
+    (name, model, parameter), curves = next(iter(view.tables["beta_densities"].groupby(keys, sort=False)))
+    values = draws.loc[(draws[keys] == [name, model, parameter]).all(axis=1), "value"]
+    caption = (
+        f"Two importance densities (as in Figure 1 of {PAPER}) over the posterior of {parameter} in {model}, for "
+        f"participant {style.short(name, 60)}. Mixing in the prior thickens the tails, which keeps the weights steady."
+    )
+    blocks.append(Figure("importance_densities", caption, partial(_draw_densities, values, curves), (8, 2.4)))
+    return Section("Posteriors", [], blocks)
+
+
+def _draw(draws: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+    parts, models = draws.groupby(["model", "parameter"], sort=False)["value"], list(draws["model"].unique())
+    for axes, ((model, name), values) in zip(style.panels(figure, parts.ngroups, _COLUMNS), parts, strict=True):
+        axes.hist(values, 30, histtype="stepfilled", color=style.colour(models.index(model)))
+        axes.set_title(f"{style.short(model, 12)}: {style.short(name, 10)}", fontsize=9)
+        axes.locator_params(axis="x", nbins=3)
+        axes.set_yticks([])
+        axes.spines["left"].set_visible(False)
+
+
+def _draw_densities(values: pd.Series, curves: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+    titles = {"beta": "best-fitting Beta", "beta_mixture": f"Beta mixture, w_IS = {PAPERS_W_IS:g}"}
+    for axes, column in zip(style.panels(figure, 2, share_x=True, share_y=True), titles, strict=True):
+        axes.hist(values, 30, density=True, histtype="stepfilled", color=style.BAND)
+        axes.plot(curves["value"], curves[column])
+        axes.set(title=titles[column], xlabel=style.short(curves["parameter"].iloc[0]))
+    figure.supylabel("density")

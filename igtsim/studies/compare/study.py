@@ -1,0 +1,136 @@
+"""Real participants: which model explains each of them best, with what parameters, and how groups differ."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
+
+from igtsim.bench.bench import Bench
+from igtsim.bench.fitted import Fitted, trials_digest
+from igtsim.bench.maximum import maximum_row
+from igtsim.errors import InputError, RunError, unknown
+from igtsim.reading.wording import listed
+from igtsim.running import Rows
+from igtsim.statistics.evidence import bootstrap_se
+from igtsim.studies.common.absolute_fit import absolute_fit_tables
+from igtsim.studies.common.parameter_summaries import packed_parameters, parameter_tables, priors_table, with_groups
+from igtsim.studies.common.replay import choose_schedule, prediction_row, simulations
+from igtsim.studies.common.result import Tables
+from igtsim.studies.common.sample_study import SampleStudy
+from igtsim.studies.common.study import Unit
+from igtsim.studies.compare.cross_check import cross_check_rows
+from igtsim.studies.compare.posteriors import posterior_rows, unpacked
+from igtsim.studies.compare.tables import (
+    bayes_factor_table,
+    difference_table,
+    evidence_table,
+    frequency_table,
+    measures_table,
+    notes_table,
+)
+
+MAX_POSTERIORS = 100
+
+
+def _ids(given: object) -> list[str]:
+    names = given if pd.api.types.is_list_like(given) else [given]
+    return list(dict.fromkeys(map(str, names)))  # type: ignore[call-overload]
+
+
+class Compare(SampleStudy):
+    model_priors: dict[str, PositiveFloat] = Field(default_factory=dict)
+    posteriors: Annotated[list[str], BeforeValidator(_ids)] = Field(default_factory=list, max_length=MAX_POSTERIORS)
+    cross_check: int = Field(0, ge=0)
+
+    # These act on the tables, or add cases.
+    resizable = (*SampleStudy.resizable, "model_priors", "posteriors", "cross_check")
+
+    @model_validator(mode="after")
+    def _check_model_priors(self) -> Self:
+        names = [model.name for model in self.models]
+        for name in self.model_priors:
+            if name not in names:
+                raise unknown("model in model_priors", name, names)
+        if self.model_priors and (missing := [name for name in names if name not in self.model_priors]):
+            raise InputError(f"model_priors has no weight for {', '.join(missing)}. Give one for every model.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_posteriors(self) -> Self:
+        for name in self.posteriors:
+            if name not in self._everyone:
+                raise InputError(
+                    f"posteriors: no participant is called {name!r}. The IDs are {listed(self._everyone)}."
+                )
+            if name not in self._people:
+                raise InputError(f"posteriors: {name!r} is not among those drawn. Leave out `participants`.")
+        return self
+
+    def units(self) -> Iterator[Unit]:
+        """The extra cases repeat a participant's fits exactly, so that asking for them leaves stored cases valid."""
+        checked = [name for name in self._drawn[: self.cross_check] if name in self._people]
+        for job, names in (("participant", self._people), ("posteriors", self.posteriors), ("cross-check", checked)):
+            for name in names:
+                trials = self._people[name]
+                yield Unit(f"{job} {name}", (job, name, trials), len(self.models), trials_digest(trials))
+
+    def case(self, bench: Bench, *arguments: Any) -> Rows:
+        job, name, trials = arguments
+        rows: Rows = {}
+        for model in self.models:
+            fitted = bench.fit(model, trials, self.method, self.fit_rng(name, model.name))
+            rng = self.fit_rng(name, model.name, job)
+            if job == "participant":
+                new = {"fits": [_fit_row(bench, fitted, rng)], "predictions": [prediction_row(fitted, rng)]}
+            elif job == "posteriors":
+                new = posterior_rows(fitted, rng)
+            else:
+                new = cross_check_rows(bench, fitted, self.method, rng)
+            for table, own in new.items():
+                rows.setdefault(table, []).extend({"participant": name, **row} for row in own)
+        return rows
+
+    def complete(self, bench: Bench, rows: Tables) -> Tables:
+        if "fits" not in rows:
+            raise RunError("The fits of every participant crashed, so there is nothing to compare.")
+        schedule, schedule_words = choose_schedule(self.schedule, list(self._people.values()))
+        played = simulations(bench, rows["fits"], self._people, self.models, schedule, partial(self.rng, "agents"))
+        return rows | {"simulations": played, "notes": notes_table(self.notes, self.method, schedule_words)}
+
+    def tables(self, rows: Tables) -> Tables:
+        fits, prior = rows["fits"], np.array([self.model_priors.get(model.name, 1.0) for model in self.models])
+        evidence = with_groups(evidence_table(fits, prior), self._groups)
+        parameters, draws = parameter_tables(fits, self.models)
+        parameters = with_groups(parameters, self._groups)
+        tables = {
+            "evidence": evidence,
+            "bayes_factors": with_groups(bayes_factor_table(fits, self.models), self._groups),
+            "parameters": parameters,
+            "draws": draws,
+            "model_frequencies": frequency_table(evidence),
+        }
+        if self._groups:
+            tables["group_differences"] = difference_table(parameters, partial(self.rng, "groups"))
+        tables |= absolute_fit_tables(rows, self._groups)
+        tables |= {key: unpacked(rows[key]) for key in ("posteriors", "beta_densities") if key in rows}
+        tables |= {key: rows[key] for key in ("brute_force", "savage_dickey") if key in rows}
+        return tables | {
+            "measures": measures_table(evidence, parameters, len(self._drawn)),
+            "priors": priors_table(self.models, (prior / prior.sum()).tolist()),
+            "notes": rows["notes"],
+        }
+
+
+def _fit_row(bench: Bench, fitted: Fitted, rng: np.random.Generator) -> dict[str, Any]:
+    evidence, packed = fitted.estimate.evidence, packed_parameters(fitted, rng)
+    without_weights = 0.0 if evidence.se == 0 else math.nan
+    return {
+        **fitted.row(),
+        **maximum_row(bench, fitted, rng),
+        "bootstrap_se": without_weights if evidence.log_weights is None else bootstrap_se(evidence.log_weights, rng),
+        **packed,
+    }

@@ -1,0 +1,47 @@
+"""Checks against exact answers, which catch what cancels in the other studies."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import Field
+
+from igtsim.bench.bench import Bench
+from igtsim.bench.fitted import estimate_row
+from igtsim.running import Rows
+from igtsim.studies.common.gates import Gate
+from igtsim.studies.common.result import Tables
+from igtsim.studies.common.study import FittingStudy, Unit
+from igtsim.studies.exact.known_evidences import PROBLEMS
+from igtsim.studies.exact.sequences import sequence_rows
+from igtsim.studies.exact.tables import exact_tables, known_gates, sequence_gates
+
+
+class Exact(FittingStudy):
+    trials: int = Field(5, ge=1, le=7)
+    parameter_sets: int = Field(10, ge=1, le=200)
+    agents: int = Field(10_000, ge=1, le=1_000_000)  # for each parameter set
+    repeats: int = Field(40, ge=1, le=10_000)  # of each known evidence
+    tolerance: float = Field(0.1, gt=0)  # for an estimator that gives no error
+
+    resizable = ("repeats", "tolerance")
+
+    def units(self) -> Iterable[Unit]:
+        yield from (Unit(f"sequences/{model.name}", (model.name, None), fits=0) for model in self.models)
+        for problem in PROBLEMS:
+            yield from (Unit(f"known/{problem}/{n}", (problem, n)) for n in range(1, self.repeats + 1))
+
+    def case(self, bench: Bench, *arguments: Any) -> Rows:
+        name, repeat = arguments
+        if repeat is None:
+            sizes = self.trials, self.parameter_sets, self.agents
+            return {"sequences": sequence_rows(bench, self.model(name), *sizes, self.rng("sequences", name))}
+        problem = PROBLEMS[name]
+        row = estimate_row(bench.estimate(problem.target(), self.method, self.fit_rng(name, repeat)))
+        return {"fits": [{"repeat": repeat, "model": name, **row, "error": row["log_evidence"] - problem.log_evidence}]}
+
+    def tables(self, rows: Tables) -> Tables:
+        return exact_tables(rows)
+
+    def gates(self, tables: Tables) -> list[Gate]:
+        gates = sequence_gates(tables["sequences"]) if "sequences" in tables else []
+        return gates + (known_gates(tables["known"], self.tolerance) if "known" in tables else [])

@@ -1,0 +1,24 @@
+"""The tables of a model recovery study."""
+
+import pandas as pd
+
+from igtsim.statistics import confusion
+from igtsim.studies.common.result import Tables
+
+
+def recovery_tables(fits: pd.DataFrame, names: list[str]) -> Tables:
+    true_models = fits["true_model"].iloc[:: len(names)].tolist()
+    evidence, bic = (
+        pd.DataFrame(fits[key].to_numpy(float).reshape(-1, len(names)), columns=names)
+        for key in ("log_evidence", "bic")
+    )
+    matrices = confusion.matrices(true_models, {"Bayes factor": evidence, "BIC": -bic})
+    fitted = pd.Index(true_models).isin(names)
+    hits = [confusion.hits(true_models, scores)[fitted] for scores in (evidence, -bic)]
+    advantage = [(int(fitted.sum()), *confusion.paired_difference(*hits))] if fitted.any() else []
+    return {
+        "fits": fits,
+        "matrices": matrices,
+        "advantage": pd.DataFrame(advantage, columns=["participants", "difference", "lower", "upper"]),
+        "measures": confusion.measures(matrices),
+    }

@@ -1,0 +1,1 @@
+"""Model complexity and model recovery by NML*."""

@@ -1,0 +1,1 @@
+"""Bayes and NML* for a narrowed range against the full one."""

@@ -1,0 +1,1 @@
+"""How well true parameters are recovered."""

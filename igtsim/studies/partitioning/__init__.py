@@ -1,0 +1,1 @@
+"""The choice patterns that a model can produce."""

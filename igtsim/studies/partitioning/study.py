@@ -1,0 +1,60 @@
+"""Parameter space partitioning: which choice patterns a model produces, over what share of its prior."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from igtsim.bench.bench import Bench
+from igtsim.models.catalogue import DEFAULT_MODELS, with_priors
+from igtsim.running import Rows
+from igtsim.studies.common.result import Tables
+from igtsim.studies.common.sample_study import OptionalData
+from igtsim.studies.common.schedules import ScheduleSetting
+from igtsim.studies.common.study import Models, Unit
+from igtsim.studies.partitioning.tables import pattern_counts, share_tables
+from igtsim.task import DECKS, MAX_TRIALS
+
+_BATCH_TRIALS = 200_000
+
+
+class Partitioning(OptionalData):
+    models: Models = DEFAULT_MODELS  # type: ignore[assignment]
+    priors: dict[str, Any] = Field(default_factory=dict)
+    participants: int = Field(20_000, ge=1, le=10_000_000)  # for each model
+    trials: int = Field(100, ge=1, le=MAX_TRIALS)
+    schedule: ScheduleSetting = "traditional"
+
+    resizable = ("participants", "data")
+    gated = False
+
+    @model_validator(mode="after")
+    def _apply_priors(self) -> Self:
+        self.models = with_priors(self.models, self.priors)
+        return self
+
+    def units(self) -> Iterator[Unit]:
+        batch = min(_BATCH_TRIALS // self.trials, 10_000)
+        for index, model in enumerate(self.models):
+            for first in range(0, self.participants, batch):
+                size = min(batch, self.participants - first)
+                yield Unit(f"{model.name} {first + 1} to {first + size}", (index, first, size), fits=0)
+
+    def case(self, bench: Bench, *arguments: Any) -> Rows:
+        index, first, size = arguments
+        model = self.models[index]
+        rng = self.rng(model.name, first)
+        decks = bench.play(model, model.draw_prior(size, rng), self.schedule.deal(size, self.trials, rng), rng).decks
+        counts = pattern_counts((decks[..., None] == np.arange(len(DECKS))).sum(axis=1))
+        return {"batches": [{"model": model.name, "counts": counts.ravel().astype(float)}]}
+
+    def tables(self, rows: Tables) -> Tables:
+        by_model = rows["batches"].groupby("model", sort=False)["counts"]
+        sources = [("model", str(model), np.sum(list(counts), axis=0)) for model, counts in by_model]
+        guesses = self.rng("guessing").multinomial(self.trials, [0.25] * 4, min(self.participants, 100_000))
+        sources.append(("guessing", "", pattern_counts(guesses)))
+        if self.data:
+            taken = [np.bincount(trials.decks[: self.trials], minlength=len(DECKS)) for trials in self.data.values()]
+            sources.append(("people", "", pattern_counts(np.array(taken))))
+        return share_tables(sources)

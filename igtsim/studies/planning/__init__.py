@@ -1,0 +1,1 @@
+"""How many participants a comparison of two groups needs."""

@@ -1,0 +1,1 @@
+"""How Bayes factors move with the priors."""

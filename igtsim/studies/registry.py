@@ -1,0 +1,37 @@
+"""The kinds of study. Each is imported when a run first names it, which keeps start-up quick."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from igtsim.errors import InputError, unknown
+from igtsim.studies.common.study import Study
+
+KINDS = {
+    "bayes_factor_calibration": "igtsim.studies.bayes_factor_calibration.study:BayesFactorCalibration",
+    "binomial": "igtsim.studies.binomial.study:Binomial",
+    "compare": "igtsim.studies.compare.study:Compare",
+    "exact": "igtsim.studies.exact.study:Exact",
+    "model_recovery": "igtsim.studies.model_recovery.study:ModelRecovery",
+    "nml": "igtsim.studies.nml.study:Nml",
+    "overlap": "igtsim.studies.overlap.study:Overlap",
+    "parameter_recovery": "igtsim.studies.parameter_recovery.study:ParameterRecovery",
+    "partitioning": "igtsim.studies.partitioning.study:Partitioning",
+    "planning": "igtsim.studies.planning.study:Planning",
+    "posterior_calibration": "igtsim.studies.posterior_calibration.study:PosteriorCalibration",
+    "prior_sensitivity": "igtsim.studies.prior_sensitivity.study:PriorSensitivity",
+    "robustness": "igtsim.studies.robustness.study:Robustness",
+    "savage_dickey": "igtsim.studies.savage_dickey.study:SavageDickey",
+}
+
+
+def study_class(kind: object) -> type[Study]:
+    if kind is None:
+        raise InputError(f'A study needs a kind, such as kind = "parameter_recovery". Choose from: {", ".join(KINDS)}.')
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise unknown("kind of study", kind, KINDS)
+    return resolve_name(KINDS[kind])
+
+
+def report_module(kind: str) -> Any:
+    """The `report` beside the kind's class. It has `sections(result)`, and may have `headline(result)`."""
+    return resolve_name(KINDS[kind].rpartition(".")[0] + ".report")

@@ -1,0 +1,1 @@
+"""How the evidence depends on the settings of importance sampling."""

@@ -1,0 +1,1 @@
+"""Savage–Dickey against importance sampling."""
