@@ -12,8 +12,9 @@ from llvmlite import ir
 
 from igtsim import jit
 from igtsim.compiler.lanes import INTEGER, Lanes, Precision, Value
-from igtsim.compiler.program import Node, Program
+from igtsim.compiler.program import C_FUNCTIONS, Node, Program
 from igtsim.compiler.stages import stages
+from igtsim.compiler.ties import ties
 
 
 class Emitter:
@@ -21,7 +22,7 @@ class Emitter:
 
     def __init__(self, builder: ir.IRBuilder, program: Program, precision: Precision, arrays: dict[str, Any]) -> None:
         self.builder, self.program, self.arrays = builder, program, arrays
-        self.stages = stages(program)
+        self.stages, self.ties = stages(program), ties(program)
         self.lanes = Lanes(builder, precision, precision.width)
         # Softmax denominators are at most 4, so this many multiply without overflow.
         self.trials_per_log = INTEGER((precision.bias + 1) // 4)
@@ -111,8 +112,13 @@ class Emitter:
         values = dict(given)
         for number in self.program.needed_for(outputs, given):
             node = self.program.nodes[number]
-            if node.arguments:
-                values[number] = getattr(lanes, node.kind)(*(values[argument] for argument in node.arguments))
+            arguments = [values[argument] for argument in node.arguments]
+            if number in self.ties.exact and node.kind in C_FUNCTIONS:
+                values[number] = lanes.from_c(node.kind, *arguments)
+            elif number in self.ties.unfused and node.kind in ("add", "sub", "mul", "div"):
+                values[number] = lanes.unfused(node.kind, *arguments)
+            elif arguments:
+                values[number] = getattr(lanes, node.kind)(*arguments)
             elif node.kind == "constant":
                 values[number] = lanes.constant(node.value)
             else:

@@ -12,7 +12,8 @@ from igtsim.arrays import Floats, Ints
 from igtsim.compiler.program import OPERATIONS, Program
 from igtsim.jit import compiled
 
-ADD, SUB, MUL, DIV, ABS, EXP, LOG, SQRT, LT, LE, EQ, SELECT = range(len(OPERATIONS))
+ADD, SUB, MUL, DIV, ABS, SQRT, FLOOR, RINT, FMOD, MAX, MIN, SELECT, LT, LE, EQ = range(15)
+EXP, LOG, LOG2, LOG10, LOG1P, EXPM1, TANH, POW = range(15, len(OPERATIONS))
 _LEAVES = ("constant", "parameter", "state", "win", "loss", "t")
 CONSTANT, PARAMETER, STATE, WIN, LOSS, T = range(len(OPERATIONS), len(OPERATIONS) + len(_LEAVES))
 START, CHOOSE = 4, 5  # rules 0 to 3 learn from a deck
@@ -39,6 +40,31 @@ def _tape(text: str) -> Tape:
         steps[i, : len(needed)], outputs[i, : len(rule)] = needed, rule
     values = np.array([node.value for node in program.nodes], dtype=float)
     return Tape(np.array(code), values, steps, outputs, len(program.start))
+
+
+@compiled
+def _rare(operation: int, a: float, b: float) -> float:
+    if operation == FLOOR:
+        return np.floor(a)
+    if operation == RINT:
+        return np.rint(a)
+    if operation == FMOD:
+        return np.fmod(a, b)
+    if operation == MAX:
+        return a if a >= b or np.isnan(a) else b
+    if operation == MIN:
+        return a if a <= b or np.isnan(a) else b
+    if operation == LOG2:
+        return np.log2(a)
+    if operation == LOG10:
+        return np.log10(a)
+    if operation == LOG1P:
+        return np.log1p(a)
+    if operation == EXPM1:
+        return np.expm1(a)
+    if operation == TANH:
+        return np.tanh(a)
+    return a**b
 
 
 @compiled
@@ -79,8 +105,10 @@ def _apply(tape: Tape, rule: int, parameters: Floats, state: Floats, data: Float
             result = parameters[int(values[node])]
         elif operation == STATE:
             result = state[int(values[node])]
-        else:
+        elif operation >= WIN:
             result = data[operation - WIN]
+        else:
+            result = _rare(operation, a, b)
         nodes[node] = result
     numbers = True
     for i in range(len(out)):
@@ -144,6 +172,13 @@ def play(program: Program, parameters: Floats, cards: Floats, luck: Floats, deck
         outputs = [*program.learn, program.start, program.choose][rule]
         raise NotANumber(agent, trial, program.places[_origin(program, nodes, outputs)])
     return chances
+
+
+def step(program: Program, rule: int, parameters: Floats, state: Floats, data: Floats) -> Floats:
+    """What one rule gives. `data` is the win, the loss and t."""
+    out = np.empty(len(program.choose if rule == CHOOSE else program.start))
+    _apply(_tape(program.text), rule, parameters, state, data, np.zeros(len(program.nodes)), out)
+    return out
 
 
 def _origin(program: Program, nodes: Floats, outputs: tuple[int, ...]) -> int:

@@ -16,6 +16,7 @@ from igtsim import jit
 Value = Any  # an llvmlite value
 INTEGER = ir.IntType(64)
 _FUSE = ("contract",)
+_AS_WRITTEN = ("afn",)  # means nothing in arithmetic, but numba gives its own flags to an instruction that has none
 
 
 class Precision(NamedTuple):
@@ -78,6 +79,36 @@ class Lanes:
     def sqrt(self, a: Value) -> Value:
         return self._intrinsic("sqrt", a)
 
+    def floor(self, a: Value) -> Value:
+        return self._intrinsic("floor", a)
+
+    def rint(self, a: Value) -> Value:
+        return self._intrinsic("rint", a)
+
+    def fmod(self, a: Value, b: Value) -> Value:
+        return self.builder.frem(a, b, flags=_AS_WRITTEN)
+
+    def max(self, a: Value, b: Value) -> Value:
+        return self._unless_nan(a, self._ordered(a, b)[0])
+
+    def min(self, a: Value, b: Value) -> Value:
+        return self._unless_nan(b, self._ordered(a, b)[1])
+
+    def unfused(self, kind: str, a: Value, b: Value) -> Value:
+        """`add`, `sub`, `mul` or `div`, rounded as Python rounds it."""
+        return getattr(self.builder, f"f{kind}")(a, b, flags=_AS_WRITTEN)
+
+    def from_c(self, name: str, *arguments: Value) -> Value:
+        """The C library's function, a lane at a time. It is slow, and exact where it can be, as for 8 ** 2."""
+        b, double = self.builder, ir.DoubleType()
+        function = jit.get_or_insert_function(b.module, ir.FunctionType(double, [double] * len(arguments)), name)
+        function.attributes.add("nobuiltin")
+        result = self.type(ir.Undefined)
+        for lane in map(ir.IntType(32), range(self.width)):
+            value = b.call(function, [b.fpext(b.extract_element(argument, lane), double) for argument in arguments])
+            result = b.insert_element(result, b.fptrunc(value, self.precision.scalar), lane)
+        return result
+
     def lt(self, a: Value, b: Value) -> Value:
         return self.builder.uitofp(self.builder.fcmp_ordered("<", a, b), self.type)
 
@@ -106,6 +137,34 @@ class Lanes:
         series = self.mul(s, self._polynomial([2 / n for n in range(1, 22, 2)], self.mul(s, s)))
         finite = self._where(x, "<", math.inf, self.add(self.mul(twos, c(math.log(2))), series), x)
         return self._where(x, "==", 0, c(-math.inf), self._where(x, "<", 0, c(math.nan), finite))
+
+    def log2(self, x: Value) -> Value:
+        return self.mul(self.log(x), self.constant(1 / math.log(2)))
+
+    def log10(self, x: Value) -> Value:
+        return self.mul(self.log(x), self.constant(1 / math.log(10)))
+
+    def log1p(self, x: Value) -> Value:
+        series = [(-1) ** n / (n + 1) for n in range(8)]
+        return self._near_zero(x, series, self.log(self.add(x, self.constant(1))))
+
+    def expm1(self, x: Value) -> Value:
+        series = [1 / math.factorial(n + 1) for n in range(7)]
+        return self._near_zero(x, series, self.sub(self.exp(x), self.constant(1)))
+
+    def tanh(self, x: Value) -> Value:
+        c = self.constant
+        far = self.sub(c(1), self.div(c(2), self.add(self.exp(self.add(x, x)), c(1))))
+        return self._near_zero(x, [1, 0, -1 / 3, 0, 2 / 15, 0, -17 / 315], far)
+
+    def pow(self, base: Value, exponent: Value) -> Value:
+        c = self.constant
+        size = self.exp(self.mul(exponent, self.log(self.abs(base))))
+        size = self._where(self.abs(base), "==", 1, c(1), self._where(exponent, "==", 0, c(1), size))
+        half = self.mul(exponent, c(0.5))
+        rest = self.sub(half, self.floor(half))  # 0 for an even exponent, and a half for an odd one
+        sign = self._where(rest, "==", 0, c(1), self._where(rest, "==", 0.5, c(-1), c(math.nan)))
+        return self._where(base, "<", 0, self.mul(sign, size), size)
 
     def flushed(self, x: Value) -> Value:
         """Makes a decaying state 0 before single precision makes it subnormal, on which some processors stall."""
@@ -141,6 +200,13 @@ class Lanes:
         for coefficient in reversed(coefficients[:-1]):
             total = self.add(self.mul(total, x), self.constant(coefficient))
         return total
+
+    def _near_zero(self, x: Value, series: Sequence[float], elsewhere: Value) -> Value:
+        """x times the series, where the usual formula would cancel its own digits."""
+        return self._where(self.abs(x), "<", 0.01, self.mul(x, self._polynomial(series, x)), elsewhere)
+
+    def _unless_nan(self, a: Value, otherwise: Value) -> Value:
+        return self.builder.select(self.builder.fcmp_unordered("uno", a, a), a, otherwise)
 
     def _ordered(self, a: Value, b: Value) -> tuple[Value, Value]:
         greater = self.builder.fcmp_ordered(">", a, b)

@@ -12,6 +12,7 @@ from igtsim.compiler.emitter import Emitter
 from igtsim.compiler.lanes import DOUBLE, SINGLE
 from igtsim.compiler.program import Program
 from igtsim.compiler.stages import Stages, stages
+from igtsim.compiler.ties import ties
 from igtsim.jit import array_fields, compiled, intrinsic, types
 from igtsim.seeds import digest
 from igtsim.task import PAYOFF_UNIT, Trials
@@ -45,6 +46,12 @@ def _kernel(text: str) -> tuple[Callable[..., None], Stages]:
     return compiled(kernel), stages(Program.from_text(text))
 
 
+@cache
+def needs_double(text: str) -> bool:
+    """Whether rounding to single precision, even that of a parameter, could send this program down another branch."""
+    return bool(ties(Program.from_text(text)).unfused)
+
+
 def compile_likelihood(program: Program, trials: Trials) -> Callable[[Floats], Floats]:
     """A function from parameter vectors, one to a column, to their log-likelihoods.
 
@@ -54,9 +61,10 @@ def compile_likelihood(program: Program, trials: Trials) -> Callable[[Floats], F
     wins, losses = trials.wins / PAYOFF_UNIT, trials.losses / PAYOFF_UNIT
     _, first_trials, outcomes = np.unique(wins + 1j * losses, return_index=True, return_inverse=True)
     decks = np.array(trials.decks, dtype=np.int64)
+    single_will_do = len(trials) <= _LONGEST_IN_SINGLE and not needs_double(program.text)
 
     def log_likelihood(parameters: Floats) -> Floats:
-        single = parameters.dtype == np.float32 and len(trials) <= _LONGEST_IN_SINGLE
+        single = parameters.dtype == np.float32 and single_will_do
         dtype, width, count = (
             np.float32 if single else np.float64,
             (SINGLE if single else DOUBLE).width,

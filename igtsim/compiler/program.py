@@ -6,8 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-# Comparisons give 1 or 0. `select` takes its second argument where the first is not 0, else its third.
-OPERATIONS = ("add", "sub", "mul", "div", "abs", "exp", "log", "sqrt", "lt", "le", "eq", "select")
+COMPARISONS = ("lt", "le", "eq")  # give 1 or 0
+C_FUNCTIONS = ("exp", "log", "log2", "log10", "log1p", "expm1", "tanh", "pow")
+# `select` takes its second argument where the first is not 0, else its third. `max` and `min` pass a NaN on.
+OPERATIONS = (
+    *("add", "sub", "mul", "div", "abs", "sqrt", "floor", "rint", "fmod", "max", "min", "select"),
+    *COMPARISONS,
+    *C_FUNCTIONS,
+)
 
 
 class Node(NamedTuple):
@@ -25,6 +31,7 @@ class Program:
     learn: tuple[tuple[int, ...], ...]  # for each chosen deck, the node of each state variable's next value
     choose: tuple[int, ...]  # for each deck, the node of the value that enters the softmax
     places: tuple[str, ...] = field(default=(), compare=False)  # the line of source behind each node
+    variables: tuple[str, ...] = field(default=(), compare=False)  # the names in the state, in order
 
     def needed_for(self, outputs: Iterable[int], given: Iterable[int] = ()) -> list[int]:
         """The nodes to compute, in order, to get `outputs` when `given` are known."""
@@ -36,16 +43,21 @@ class Program:
                 waiting.extend(self.nodes[node].arguments)
         return sorted(needed)
 
-    def effective_parameters(self) -> set[int]:
-        """The numbers of the parameters that can reach a choice, directly or through the state."""
-        outputs = set(self.choose)
+    def upstream(self, outputs: Iterable[int]) -> set[int]:
+        """These nodes and all that can reach them, directly or through the state."""
+        reached = set(outputs)
         while True:
-            nodes = [self.nodes[number] for number in self.needed_for(outputs)]
-            states = [int(node.value) for node in nodes if node.kind == "state"]
+            reached = set(self.needed_for(reached))
+            states = [int(self.nodes[number].value) for number in reached if self.nodes[number].kind == "state"]
             sources = {rule[state] for rule in (self.start, *self.learn) for state in states}
-            if sources <= outputs:
-                return {int(node.value) for node in nodes if node.kind == "parameter"}
-            outputs |= sources
+            if sources <= reached:
+                return reached
+            reached |= sources
+
+    def effective_parameters(self) -> set[int]:
+        """The numbers of the parameters that can reach a choice."""
+        nodes = [self.nodes[number] for number in self.upstream(self.choose)]
+        return {int(node.value) for node in nodes if node.kind == "parameter"}
 
     @cached_property
     def text(self) -> str:

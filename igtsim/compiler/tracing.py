@@ -1,28 +1,23 @@
 """Runs a model's three rules on symbols, down every branch, to get their program."""
 
-import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from igtsim.compiler.program import Program
+from igtsim.compiler.arrays import watched
+from igtsim.compiler.program import Node, Program
+from igtsim.compiler.refusals import Rule, pointing_at
 from igtsim.compiler.symbols import OUTSIDE_THE_STATE, Recording, Symbol, Undecided
-from igtsim.errors import InputError, unknown
+from igtsim.compiler.ties import ties
+from igtsim.errors import unknown
 from igtsim.task import DECKS
 
-Rule = Callable[..., Any]
 _MAX_BRANCHES = 4096
 _MAX_DEPTH = 200
-_LIBRARIES = (str(Path(__file__).parent), str(Path(np.__file__).parent))
-_SYMBOL_AS_INDEX = (
-    "only k or a whole number can be an index. To remember the last deck, keep four numbers: "
-    "s.last = numpy.eye(4)[k] has a 1 for that deck"
-)
 
 
 class _Parameters(SimpleNamespace):
@@ -45,15 +40,24 @@ def trace(parameters: Sequence[str], start: Rule, learn: Rule, choose: Rule) -> 
     recording = Recording()
     shapes: dict[str, tuple[int, ...]] = {}
 
+    class Unchanging(_Parameters):
+        def __setattr__(self, name: str, value: Any) -> None:
+            if name in parameters:
+                recording.refuse(
+                    f"it assigns to p.{name}, and a parameter cannot change. Use a variable of your own, or keep the "
+                    "value in the state"
+                )
+            super().__setattr__(name, value)
+
     def p() -> SimpleNamespace:
-        return _Parameters(**{name: recording.symbol("parameter", value=i) for i, name in enumerate(parameters)})
+        return Unchanging(**{name: recording.symbol("parameter", value=i) for i, name in enumerate(parameters)})
 
     def s() -> SimpleNamespace:
         state, used = _State(), 0
         for name, shape in shapes.items():
             size = int(np.prod(shape))
             symbols = np.array([recording.symbol("state", value=used + i) for i in range(size)], dtype=object)
-            setattr(state, name, symbols.reshape(shape) if shape else symbols[0])
+            setattr(state, name, watched(symbols.reshape(shape)) if shape else symbols[0])
             used += size
         return state
 
@@ -86,7 +90,7 @@ def trace(parameters: Sequence[str], start: Rule, learn: Rule, choose: Rule) -> 
 
     def record(rule: Rule, run: Callable[[], list[Any]], before: tuple[int, ...] | None = None) -> tuple[int, ...]:
         recording.turn += 1
-        with _pointing_at(rule):
+        with pointing_at(rule), np.errstate(all="ignore"):
             nodes = tuple(symbol.node for symbol in _every_branch(recording, run, {}, iter(range(_MAX_BRANCHES))))
             if before not in (None, nodes):
                 raise ValueError(f"it draws random numbers, which rules may not, or {OUTSIDE_THE_STATE}")
@@ -100,16 +104,22 @@ def trace(parameters: Sequence[str], start: Rule, learn: Rule, choose: Rule) -> 
         record(learn, partial(run_learn, deck), updates[deck])
         record(choose, run_choose, values)
     record(start, run_start, first)
-    return Program(tuple(recording.nodes), first, updates, values, tuple(recording.places))
+    program = Program(tuple(recording.nodes), first, updates, values, tuple(recording.places), tuple(shapes))
+    return _with_exact_powers(program, recording)
 
 
 def _every_branch(
     recording: Recording, run: Callable[[], list[Any]], answers: dict[int, bool], budget: Iterator[int]
 ) -> list[Symbol]:
     """The outputs of `run`, with each `if` turned into a selection between what its two sides give."""
-    recording.answers = answers
+    recording.answers, recording.assumed = answers, []
     try:
-        return [recording.lift(output) for output in run()]
+        outputs = [recording.lift(output) for output in run()]
+        if recording.refusal:
+            raise recording.refusal
+        for assumed in (Symbol(recording, node) for node in dict.fromkeys(recording.assumed)):
+            outputs = [recording.symbol("select", assumed == assumed, output, assumed) for output in outputs]
+        return outputs
     except Undecided as question:
         if next(budget, None) is None or len(answers) > _MAX_DEPTH:
             raise ValueError("it has too many branches, or a loop whose length depends on a value").with_traceback(
@@ -122,21 +132,19 @@ def _every_branch(
     ]
 
 
-@contextmanager
-def _pointing_at(rule: Rule) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        frames = [
-            frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_LIBRARIES)
-        ]
-        code = getattr(rule, "__code__", None)
-        place = f"{code.co_filename}, line {code.co_firstlineno}" if code else repr(rule)
-        if frames:
-            place = f"{frames[-1].filename}, line {frames[-1].lineno}"
-        cause = str(error.__cause__ if isinstance(error.__cause__, TypeError) else error).rstrip(".")
-        if isinstance(error, IndexError) and cause.startswith("only integers"):
-            cause = _SYMBOL_AS_INDEX
-        raise InputError(
-            f"{place}: the rule '{getattr(rule, '__name__', rule)}' cannot be compiled: {cause}."
-        ) from None
+def _with_exact_powers(program: Program, recording: Recording) -> Program:
+    """exp(2 · log 3) is not quite 9, so a power on which a branch depends is computed as one."""
+    exact = ties(program).exact & recording.powers.keys()
+    nodes, places, moved = list[Node](), list[str](), list[int]()
+    for number, node in enumerate(program.nodes):
+        arguments = [moved[argument] for argument in node.arguments]
+        if number in exact:
+            node, arguments = Node("pow"), []
+            for part in recording.powers[number]:
+                arguments.append(moved[part.node] if isinstance(part, Symbol) else len(nodes))
+                nodes += [] if isinstance(part, Symbol) else [Node("constant", value=part)]
+        moved.append(len(nodes))
+        nodes.append(node._replace(arguments=tuple(arguments)))
+        places += [program.places[number]] * (len(nodes) - len(places))
+    start, choose, *learn = (tuple(moved[n] for n in rule) for rule in (program.start, program.choose, *program.learn))
+    return replace(program, nodes=tuple(nodes), start=start, learn=tuple(learn), choose=choose, places=tuple(places))

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from igtsim.arrays import Floats
-from igtsim.compiler.tracing import Rule, trace
+from igtsim.compiler.plain_check import check
+from igtsim.compiler.refusals import Rule
+from igtsim.compiler.tracing import trace
 from igtsim.errors import InputError, unknown
 from igtsim.models.parameter import Parameter
 
 MAX_PARAMETERS = 20
+_BUILT_IN = "igtsim.models.builtin."  # the tests check these, which spares every run from compiling them all
 
 
 class Model:
@@ -35,6 +38,8 @@ class Model:
             raise InputError(f"Model '{name}' needs distinct parameter names, and at most {MAX_PARAMETERS} of them.")
         self.name, self.about, self.parameters = name, about, tuple(parameters)
         self.program = trace(names, start, learn, choose)  # the rules are not kept, so workers need no source file
+        if not all(str(getattr(rule, "__module__", "")).startswith(_BUILT_IN) for rule in (start, learn, choose)):
+            check(self.program, {entry.name: (entry.low, entry.high) for entry in parameters}, start, learn, choose)
         effective = self.program.effective_parameters()
         if idle := [entry for number, entry in enumerate(names) if number not in effective]:
             problem = f"In model '{name}', no choice depends on {', '.join(idle)}, so a fit only returns the prior."

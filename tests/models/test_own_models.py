@@ -1,5 +1,4 @@
 import math
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,6 +6,7 @@ from scipy import stats
 
 import igtsim
 from igtsim import InputError, Model, Parameter
+from tests.models.python_rules import python_log_likelihood
 from tests.plain import restless
 
 PARAMETERS = [Parameter("a", 0, 1), Parameter("b", 0.1, 3)]
@@ -27,14 +27,7 @@ def choose(p, s, t):
 
 
 def run_as_plain_python(choose, table, values):
-    p, total, logits = SimpleNamespace(**values), 0.0, np.zeros(4)
-    s = SimpleNamespace(**start(p))
-    for t, row in enumerate(table.itertuples(), 1):
-        k = "ABCD".index(row.deck)
-        total += logits[k] - np.logaddexp.reduce(logits)
-        learn(p, s, k, row.win / 100, row.loss / 100)
-        logits = np.array(choose(p, s, t), dtype=float)
-    return total
+    return python_log_likelihood(start, learn, choose, table, values)
 
 
 RULES = {

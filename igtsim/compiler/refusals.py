@@ -1,0 +1,64 @@
+"""Says why a rule is refused, at the user's line and in the user's terms."""
+
+import re
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy
+
+from igtsim.compiler.symbols import NOT_A_PLAIN_NUMBER
+from igtsim.errors import InputError
+
+Rule = Callable[..., Any]
+_LIBRARIES = tuple(str(Path(file).parent) for file in (__file__, np.__file__, scipy.__file__))
+_ALLOWED = "The manual's page on your own model lists what rules may use"
+# What numpy or Python says on meeting a symbol, and what that means.
+_TRANSLATIONS = {
+    r"only integers|arrays used as indices": (
+        "only k or a whole number can be an index. To remember the last deck, keep four numbers: "
+        "s.last = numpy.eye(4)[k] has a 1 for that deck"
+    ),
+    r"Cannot cast .*dtype\('O'\)": NOT_A_PLAIN_NUMBER,
+    r"ufunc '(\w+)' not supported for the input types": (
+        r"\1 cannot be used on this value. Give it one number at a time, or an array that is computed from the state. "
+        + _ALLOWED
+    ),
+    r"has no callable (\w+) method|'Symbol' object has no attribute '(\w+)'": (
+        r"\1\2 cannot be used on this value. " + _ALLOWED
+    ),
+    r"(\w+) is not among the functions": r"rules cannot use \1. " + _ALLOWED,
+}
+
+
+@contextmanager
+def pointing_at(rule: Rule, problem: str = "cannot be compiled") -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        frames = [
+            frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_LIBRARIES)
+        ]
+        place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else place_of(rule)
+        raise InputError(f"{place}: the rule '{name_of(rule)}' {problem}: {_in_plain_words(error)}.") from None
+
+
+def place_of(rule: Rule) -> str:
+    code = getattr(rule, "__code__", None)
+    return f"{code.co_filename}, line {code.co_firstlineno}" if code else repr(rule)
+
+
+def name_of(rule: Rule) -> str:
+    return str(getattr(rule, "__name__", rule))
+
+
+def _in_plain_words(error: Exception) -> str:
+    cause = str(error.__cause__ if isinstance(error.__cause__, TypeError) else error).rstrip(".")
+    for pattern, meaning in _TRANSLATIONS.items():
+        if found := re.search(pattern, cause):
+            return found.expand(meaning)
+    cause = re.sub(r"'?(igtsim\.[\w.]+)?\bSymbolArray\b'?( object)?", "an array", cause)
+    return re.sub(r"'?(igtsim\.[\w.]+)?\bSymbol\b'?( object)?", "a number", cause) or type(error).__name__
