@@ -129,6 +129,7 @@ def _compare_steps(
             continue
         size = np.abs(np.nan_to_num([1, *step.before, *step.after], posinf=0, neginf=0)).max()
         agree = np.isclose(compiled, step.after, rtol=1e-7, atol=1e-10 * size, equal_nan=True)
+        agree |= np.isnan(compiled) & np.isnan(step.after).any()  # one NaN stops a run as surely as several
         if agree.all():
             continue
         first, rule = int(agree.argmin()), rules[step.rule]
@@ -142,11 +143,11 @@ def _compare_steps(
         raise InputError(
             f"{place_of(rule)}: the rule '{name_of(rule)}' does not compile to what it does as plain Python. "
             f"{when if step.trial else 'At the start'}, with {where}, {what} is {step.after[first]:.8g} in Python and "
-            f"{compiled[first]:.8g} when compiled. {_likely_cause(step, first, what)}."
+            f"{compiled[first]:.8g} when compiled. {_likely_cause(step, what, [step.after[first], compiled[first]])}."
         )
 
 
-def _likely_cause(step: _Step, first: int, what: str) -> str:
+def _likely_cause(step: _Step, what: str, results: Sequence[float]) -> str:
     for (name, a), (other, b) in itertools.combinations(step.state.items(), 2):
         if isinstance(a, list | np.ndarray) and (a is b or np.shares_memory(a, b)):
             return f"s.{name} and s.{other} are one array. Give each its own, with .copy()"
@@ -156,8 +157,8 @@ def _likely_cause(step: _Step, first: int, what: str) -> str:
         return f"s.{name} is an array of {value.dtype}, which cuts what is put into it. Make it with dtype=float"
     if isinstance(value, list | tuple):
         return f"s.{name} is a list, and the state holds arrays. Make it with numpy.array"
-    if math.isnan(step.after[first]):
-        return "Look for 0 / 0, or a logarithm or power of a negative number"
+    if not np.isfinite(results).all():
+        return "Look for a division by 0, or a logarithm or power of a negative number, and avoid it with an if"
     return _USUAL_CAUSES
 
 
