@@ -8,10 +8,6 @@ import numpy as np
 from igtsim.compiler.functions import ELEMENTWISE
 
 
-class Unsupported(TypeError):
-    """Valid Python that a program cannot express."""
-
-
 class SeenByNumpy:
     """What has no entry in `ELEMENTWISE` is left to numpy, which uses the operators of each element."""
 
@@ -19,7 +15,7 @@ class SeenByNumpy:
         if ufunc.__name__ in ELEMENTWISE:
             ufunc = np.frompyfunc(_on_elements(ufunc), ufunc.nin, 1, identity=None)
         elif not any(loop.startswith("O") for loop in ufunc.types):
-            raise Unsupported(f"{ufunc.__name__} is not among the functions that rules may use")
+            raise TypeError(f"ufunc '{ufunc.__name__}' not supported")  # as numpy words it
         if given := options.get("out"):
             options["out"] = tuple(map(_plain, given))
         result = getattr(ufunc, method)(*map(_plain, inputs), **options)

@@ -10,28 +10,19 @@ from typing import Any
 import numpy as np
 import scipy
 
+from igtsim.compiler.functions import ELEMENTWISE
 from igtsim.compiler.symbols import NOT_A_PLAIN_NUMBER
 from igtsim.errors import InputError
 
 Rule = Callable[..., Any]
 _LIBRARIES = tuple(str(Path(file).parent) for file in (__file__, np.__file__, scipy.__file__))
-_ALLOWED = "The manual's page on your own model lists what rules may use"
-# What numpy or Python says on meeting a symbol, and what that means.
-_TRANSLATIONS = {
-    r"only integers|arrays used as indices": (
-        "only k or a whole number can be an index. To remember the last deck, keep four numbers: "
-        "s.last = numpy.eye(4)[k] has a 1 for that deck"
-    ),
-    r"Cannot cast .*dtype\('O'\)": NOT_A_PLAIN_NUMBER,
-    r"ufunc '(\w+)' not supported for the input types": (
-        r"\1 cannot be used on this value. Give it one number at a time, or an array that is computed from the state. "
-        + _ALLOWED
-    ),
-    r"has no callable (\w+) method|'Symbol' object has no attribute '(\w+)'": (
-        r"\1\2 cannot be used on this value. " + _ALLOWED
-    ),
-    r"(\w+) is not among the functions": r"rules cannot use \1. " + _ALLOWED,
-}
+_SYMBOL_AS_INDEX = (
+    "only k or a whole number can be an index. To remember the last deck, keep four numbers: "
+    "s.last = numpy.eye(4)[k] has a 1 for that deck"
+)
+_FUNCTION = re.compile(
+    r"ufunc '(\w+)' not supported|has no callable (\w+) method|'Symbol' object has no attribute '(\w+)'"
+)
 
 
 @contextmanager
@@ -57,8 +48,15 @@ def name_of(rule: Rule) -> str:
 
 def _in_plain_words(error: Exception) -> str:
     cause = str(error.__cause__ if isinstance(error.__cause__, TypeError) else error).rstrip(".")
-    for pattern, meaning in _TRANSLATIONS.items():
-        if found := re.search(pattern, cause):
-            return found.expand(meaning)
+    if cause.startswith(("only integers", "arrays used as indices")):
+        return _SYMBOL_AS_INDEX
+    if re.match(r"Cannot cast .*dtype\('O'\)", cause):
+        return NOT_A_PLAIN_NUMBER
+    functions = [f.name for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(_LIBRARIES[-1])]
+    functions += [found[found.lastindex or 0] for found in _FUNCTION.finditer(cause)]
+    if functions and functions[0] in ELEMENTWISE:
+        return f"{functions[0]} cannot take this list. Give it one number at a time, or add s.E * 0 to the list first"
+    if functions:
+        return f"rules cannot use {functions[0]}. The manual's page on your own model lists what they may use"
     cause = re.sub(r"'?(igtsim\.[\w.]+)?\bSymbolArray\b'?( object)?", "an array", cause)
     return re.sub(r"'?(igtsim\.[\w.]+)?\bSymbol\b'?( object)?", "a number", cause) or type(error).__name__

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from igtsim.compiler.arrays import SeenByNumpy, Unsupported, watched
+from igtsim.compiler.arrays import SeenByNumpy, watched
 from igtsim.compiler.functions import ELEMENTWISE, python_round
 from igtsim.compiler.program import Node
 from igtsim.compiler.ties import known_signs
@@ -37,7 +37,7 @@ class Recording:
         self.places: list[str] = []
         self.powers: dict[int, tuple[Any, ...]] = {}  # the base and exponent behind each fast form of a power
         self.turn = 0  # counts the rules that have been run, so that a symbol cannot pass from one to another
-        self.refusal: Unsupported | None = None  # kept, since the rule's own `except` may swallow it
+        self.refusal: TypeError | None = None  # kept, since the rule's own `except` may swallow it
         # Of the branch being run:
         self.answers: dict[int, bool] = {}
         self.assumed: list[int] = []  # nodes that were taken not to be NaN
@@ -62,7 +62,7 @@ class Recording:
         return self.symbol("constant", value=math.nan if math.isnan(value) else float(value))
 
     def refuse(self, reason: str) -> NoReturn:
-        self.refusal = Unsupported(reason)
+        self.refusal = TypeError(reason)
         raise self.refusal
 
     def answer(self, number: int) -> bool:

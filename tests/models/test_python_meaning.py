@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import special
+from scipy import special, stats
 
 import igtsim
 from igtsim import InputError, Model, Parameter
@@ -107,11 +107,13 @@ REFUSED = {
     "bits": ({"choose": lambda p, s, t: s.E * (t & 1)}, "the value of deck"),
     "a late branch": ({"choose": lambda p, s, t: s.E * (type(t) is int if t > 100 else 1)}, "After trial 101"),
     "a table": ({"choose": lambda p, s, t: s.E * {1: 2}.get(t, 1)}, "dict"),
-    "a sine": ({"choose": lambda p, s, t: np.sin(s.E)}, "sin cannot be used"),
+    "a sine": ({"choose": lambda p, s, t: np.sin(s.E)}, "cannot use sin"),
     "a gamma function": ({"choose": lambda p, s, t: special.gammaln(s.P + 1)}, "cannot use gammaln"),
+    "a distribution": ({"choose": lambda p, s, t: stats.norm.cdf(s.E)}, "cannot use cdf"),
+    "a list of values": ({"choose": lambda p, s, t: special.expit([p.a, t, 0, 0])}, r"add s.E \* 0"),
     "a shift": ({"choose": lambda p, s, t: s.E * (t >> 1)}, ">>: a number and"),
     "a length": ({"choose": lambda p, s, t: s.E * len(t)}, "a number"),
-    "a method": ({"choose": lambda p, s, t: s.E * p.a.is_integer()}, "is_integer cannot be used"),
+    "a method": ({"choose": lambda p, s, t: s.E * p.a.is_integer()}, "cannot use is_integer"),
     "an array of plain numbers": ({"choose": lambda p, s, t: np.add(s.E, 1, out=np.zeros(4))}, "numpy.zeros"),
 }
 
@@ -135,6 +137,7 @@ WORKING = {
         s.E / (1 + np.std(s.E) + np.std([p.a, t, 1]))
         + np.log2(s.P + 1) * special.expit(p.w)
         + np.logaddexp(s.E, p.a)
+        + special.expit(s.E * 0 + [p.a, t, 0, 0])
         + special.expit(np.where(s.P > 3, s.E, p.a))
         + np.log(special.softmax(s.E))
     ),
