@@ -1,14 +1,23 @@
 """The compiler's options, and every use of numba's internals, which is why `pyproject.toml` bounds its version."""
 
+import inspect
+import pickle
+import sys
 from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
 
+import llvmlite
 import numba
-from numba.core import cgutils, event
+import numpy as np
+from numba.core import caching, cgutils, event, serialize
+from numba.core.compiler import CompileResult
 from numba.extending import intrinsic as intrinsic
 
-from igtsim.cache import cache_folder
+from igtsim.cache import cache_folder, keep, recall
+from igtsim.errors import InputError
+from igtsim.seeds import digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,9 +41,43 @@ def compiled(function: Function) -> Function:
 
     numba notices edits to the function's own file only, so a compiled function calls no other file's.
     """
-    elsewhere = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder() / "numba")
-    try:
-        return numba.njit(cache=True, fastmath=_FAST_MATH, error_model="numpy")(function)
-    finally:
-        numba.config.CACHE_DIR = elsewhere
+    if numba.config.DISABLE_JIT:
+        return _needs_the_compiler  # type: ignore[return-value]
+    dispatcher = numba.njit(fastmath=_FAST_MATH, error_model="numpy")(function)
+    dispatcher._cache = _DiskCache(function)
+    return dispatcher
+
+
+def _needs_the_compiler(*_: Any) -> NoReturn:
+    raise InputError("NUMBA_DISABLE_JIT is set, and igtsim's models run only as compiled code. Unset it.")
+
+
+class _DiskCache(caching.NullCache):
+    """A folder for each kind of processor, and a file for each compiled function.
+
+    numba's own cache numbers its files through an index, so processes that write at once can swap their code.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._source = function, _source_digest(inspect.getfile(function))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        stored = recall(self._path(signature, context.codegen()))
+        return None if stored is None else CompileResult._rebuild(context, *pickle.loads(stored))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if not result.library.has_dynamic_globals:  # addresses, which hold in this process alone
+            keep(self._path(signature, result.codegen), serialize.dumps(result._reduce()))
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        function, processor = self._function, codegen.magic_tuple()
+        captured = serialize.dumps([cell.cell_contents for cell in function.__closure__ or ()])
+        code = function.__module__, function.__qualname__, function.__code__.co_firstlineno, self._source, captured
+        tools = sys.version, numba.__version__, llvmlite.__version__, np.__version__, _source_digest(__file__)
+        return cache_folder() / f"cpu-{digest(processor)[:12]}" / digest(code, tools, str(signature))
+
+
+@cache
+def _source_digest(file: str) -> str:
+    return digest(Path(file).read_bytes())

@@ -12,7 +12,11 @@ from igtsim.errors import InputError, unknown
 
 class Settings(BaseModel):
     model_config = ConfigDict(
-        arbitrary_types_allowed=True, validate_default=True, allow_inf_nan=False, defer_build=True
+        arbitrary_types_allowed=True,
+        validate_default=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        protected_namespaces=(),  # before 2.10, pydantic warns of any key that starts with model_
     )
 
     @model_validator(mode="before")

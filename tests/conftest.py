@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,14 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+# These are about POSIX's signals, or about Stan, which igtsim does not run on Windows.
+collect_ignore = ["running/test_stopping.py", "stan"] if sys.platform == "win32" else []
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and sys.platform == "win32":
+        pytest.skip("it needs POSIX's signals, permissions or links")
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ def test_the_docs_model_runs_from_an_installed_copy_with_two_workers(tmp_path):
     installed = set(site.rglob("*"))
     work.mkdir()
     example = Path(shutil.copy(ROOT / "examples/two_rates.py", work))
-    assert example.read_text() in (ROOT / "docs/your-own.md").read_text()
+    assert example.read_text() in (ROOT / "docs/your-own.md").read_text(encoding="utf-8")
     (work / "study.toml").write_text('kind = "parameter_recovery"\nmodels = ["two_rates.py"]\nparticipants = 100')
 
     environment = os.environ | {"PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1"}

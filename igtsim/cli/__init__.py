@@ -8,6 +8,7 @@ import click
 
 from igtsim import __version__
 from igtsim.cli import studies, tools
+from igtsim.cli.streams import make_output_safe
 from igtsim.errors import InputError, RunError
 
 
@@ -26,6 +27,7 @@ for command in (studies.validate, studies.run, studies.compare, tools.simulate, 
 
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would spin while numpy loads
+    make_output_safe()
     try:
         sys.exit(igtsim.main(prog_name="igtsim", standalone_mode=False) or 0)
     except click.ClickException as error:

@@ -26,8 +26,10 @@ def signal_family(worker: int, *, kill: bool) -> bool:
 
 
 def _guard(scratch: str) -> None:
-    # A batch system sends SIGTERM to every process of a job, and this one has to be the last to go.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # A batch system, or a Windows console, signals every process of a job, and this one has to be the last to go.
+    for name in ("SIGTERM", "SIGINT", "SIGBREAK"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
     workers: list[int] = []
     for line in sys.stdin:
         workers = [int(word) for word in line.split()]

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from igtsim.errors import RunError
 from igtsim.running import guard
@@ -46,7 +46,7 @@ class LocalWorkers:
                 [sys.executable, "-I", "-S", guard.__file__, self._scratch],
                 stdin=subprocess.PIPE,
                 bufsize=0,
-                start_new_session=True,
+                **_apart_from_ctrl_c(),
             )
         except OSError as error:
             raise _cannot_start(error) from error
@@ -113,7 +113,7 @@ class LocalWorkers:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env={**os.environ, **ONE_THREAD, "TMPDIR": self._scratch},
-                start_new_session=True,
+                **_apart_from_ctrl_c(),
             )
             self._alive.add(worker.pid)
             self._tell_guard()
@@ -129,8 +129,14 @@ class LocalWorkers:
 
     def _tell_guard(self) -> None:
         if not self._closed:
-            with contextlib.suppress(BrokenPipeError):
+            with contextlib.suppress(OSError):  # a closed pipe, which on Windows is no BrokenPipeError
                 cast(IO[bytes], self._guard.stdin).write(f"{' '.join(map(str, self._alive))}\n".encode())
+
+
+def _apart_from_ctrl_c() -> dict[str, Any]:
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True}
 
 
 def _exchange(worker: Process, batch: bytes | None) -> Reply | Death:

@@ -16,7 +16,8 @@ def serve() -> None:
     # Whatever cases read or print must stay out of the conversation.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    with contextlib.suppress(KeyboardInterrupt, EOFError, BrokenPipeError, pickle.UnpicklingError), interruptible():
+    # A closed pipe is a plain OSError on Windows.
+    with contextlib.suppress(KeyboardInterrupt, EOFError, OSError, pickle.UnpicklingError), interruptible():
         _unwind_only_once()
         message: object = code_digest()
         while True:
@@ -24,7 +25,7 @@ def serve() -> None:
             replies.flush()
             message = run_batch(pickle.load(requests))
     _shrug_off_sigterm()
-    with contextlib.suppress(BrokenPipeError):
+    with contextlib.suppress(OSError):
         replies.close()
 
 

@@ -15,6 +15,7 @@ from tests.running import toys
 from tests.running.toys import case, draws, exact
 
 
+@pytest.mark.posix
 def test_cases_that_fail_or_crash_lose_only_themselves_and_no_dask_worker(cluster, tmp_path):
     cases = [*draws(50), case(toys.fail), case(toys.die, "segfault", tmp_path / "tally")]
     outcome = run_cases(cases, Execution(scheduler=cluster.address), warm_up=toys.fail)
@@ -28,6 +29,7 @@ def test_bad_input_in_a_case_stops_the_run(cluster):
         run_cases([case(toys.refuse)], Execution(scheduler=cluster.address))
 
 
+@pytest.mark.posix
 def test_killing_the_command_stops_its_cases_on_the_cluster(cluster, script, tmp_path):
     main = script(f"run_cases([case(hold, here)], Execution(scheduler={cluster.address!r}))")
     [(worker, child, temporary)] = toys.wait_until(lambda: toys.holders(tmp_path))
@@ -37,6 +39,7 @@ def test_killing_the_command_stops_its_cases_on_the_cluster(cluster, script, tmp
 
 
 @pytest.mark.parametrize("how", ["kill", "terminate"])
+@pytest.mark.posix
 def test_a_dask_worker_stopped_midway_changes_no_result(cluster, tmp_path, how):
     import psutil
 
@@ -76,6 +79,7 @@ def test_a_cluster_that_cannot_do_the_work_says_why(empty_cluster, tmp_path, mon
         run_cases(draws(2), execution)
 
 
+@pytest.mark.posix
 def test_a_lost_scheduler_stops_the_run_and_its_cases_with_one_message(empty_cluster, script, tmp_path):
     empty_cluster.add_worker()
     main = script(f"""

@@ -95,6 +95,7 @@ def test_bad_input_in_a_case_stops_the_run_and_keeps_what_was_done(jobs, tmp_pat
         assert store.done
 
 
+@pytest.mark.posix
 def test_a_case_that_kills_its_worker_loses_only_itself(tmp_path):
     cases = draws(200)
     for place, how in [(50, "exit"), (100, "kill"), (150, "segfault")]:
@@ -109,6 +110,7 @@ def test_a_case_that_kills_its_worker_loses_only_itself(tmp_path):
     assert exact(outcome.results) == exact(run_cases(draws(200), Execution(1)).results)
 
 
+@pytest.mark.posix
 def test_a_crashing_case_cannot_end_the_run_when_it_alone_is_missing(tmp_path):
     def crash_unless_in(main):
         return {} if os.getpid() == main else os._exit(1)
@@ -120,6 +122,7 @@ def test_a_crashing_case_cannot_end_the_run_when_it_alone_is_missing(tmp_path):
     assert (outcome.reused, list(outcome.failures)) == (2, ["crash_unless_in"])
 
 
+@pytest.mark.posix
 def test_a_killed_worker_leaves_no_child_or_temporary_folder(tmp_path):
     with ThreadPoolExecutor() as background:  # which also shows that a run needs no main thread
         run = background.submit(run_cases, [case(toys.hold, tmp_path), *draws(3)], Execution(2))
@@ -157,6 +160,7 @@ def test_cases_get_one_blas_thread_and_the_caller_keeps_its_own(jobs):
 
 
 @both_ways
+@pytest.mark.posix
 def test_cpu_time_counts_children_and_not_sleep(jobs):
     def busy_child():
         subprocess.run([sys.executable, "-c", "import time\nwhile time.process_time() < 0.2: pass"], check=True)

@@ -137,6 +137,7 @@ def test_out_must_be_a_folder(tmp_path):
         run(tmp_path, draws(1), overwrite=True)
 
 
+@pytest.mark.posix
 def test_out_must_be_writable(tmp_path, monkeypatch):
     tmp_path.chmod(0o555)
     monkeypatch.chdir(tmp_path)

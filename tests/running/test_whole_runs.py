@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import igtsim
 
 MODEL = Path(__file__).parents[2] / "examples/two_rates.py"
@@ -30,6 +32,7 @@ igtsim.run(sys.argv[1], out=sys.argv[2], jobs=1, progress=stop)
 """
 
 
+@pytest.mark.posix
 def test_a_killed_study_resumes_to_the_tables_of_an_unbroken_one(tmp_path):
     study = tmp_path / "study.toml"
     study.write_text('kind = "parameter_recovery"\nmodels = ["pvl"]\nparticipants = 150')

@@ -3,7 +3,6 @@
 import ctypes
 import json
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -56,6 +55,8 @@ def die(how, tally, times=10**6):
         file.write("x")
     if len(tally.read_text()) > times:
         return {}
+    import resource  # which Windows lacks
+
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     {
         "exit": lambda: os._exit(7),

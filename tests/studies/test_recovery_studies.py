@@ -52,7 +52,7 @@ def test_another_true_model_is_compared_by_name_and_not_gated(tmp_path):
     results = run("parameter_recovery", tmp_path, models=["ev", "pvl"], true_model="pvl_delta", participants=5)
     true = results["estimates"].pivot(index=["participant", "parameter"], columns="model", values="true_value").dropna()
     assert len(true) == 15 and (true["ev"] == true["pvl"]).all()
-    assert results["gates"].empty and "another model" in (tmp_path / "report.md").read_text()
+    assert results["gates"].empty and "another model" in (tmp_path / "report.md").read_text(encoding="utf-8")
 
 
 def test_a_sweep_over_trials_says_how_many_are_needed(tmp_path):
@@ -60,7 +60,7 @@ def test_a_sweep_over_trials_says_how_many_are_needed(tmp_path):
     results = igtsim.run(study | {"sweep": {"trials": [10, 40]}}, jobs=1, out=tmp_path)
     recovery = results["recovery"].set_index(["trials", "parameter"])
     assert np.isnan(recovery.loc[(10, "w"), "correlation"]) and recovery["bias"].notna().all()
-    assert "Trials needed for pvl" in (tmp_path / "report.md").read_text()
+    assert "Trials needed for pvl" in (tmp_path / "report.md").read_text(encoding="utf-8")
 
 
 def test_model_recovery_tells_distinct_models_apart_and_takes_strangers(tmp_path):
@@ -68,7 +68,7 @@ def test_model_recovery_tells_distinct_models_apart_and_takes_strangers(tmp_path
     matrices = run("model_recovery", tmp_path, participants=8, trials=100, **settings)["matrices"]
     assert matrices.groupby(["criterion", "true_model"])["confusion"].sum().tolist() == pytest.approx([1] * 4)
     assert (matrices.query("true_model == chosen_model")["confusion"] > 0.7).all()
-    assert "vse was not among the fitted models" in (tmp_path / "report.md").read_text()
+    assert "vse was not among the fitted models" in (tmp_path / "report.md").read_text(encoding="utf-8")
 
 
 def evidence_only(log_likelihood, dimension, rng):
@@ -82,20 +82,22 @@ def always_fails(log_likelihood, dimension, rng):
 @pytest.mark.parametrize("kind", ["parameter_recovery", "posterior_calibration"])
 def test_an_estimator_without_draws_gets_a_finding_in_place_of_gates(kind, tmp_path):
     results = run(kind, tmp_path, models=["ev"], participants=2, method={"estimator": evidence_only})
-    assert results["gates"].empty and "gives no draws" in (tmp_path / "report.md").read_text()
+    assert results["gates"].empty and "gives no draws" in (tmp_path / "report.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_failed_fits_are_counted_and_pass_no_gate(kind, tmp_path):
     results = run(kind, tmp_path, models=["ev", "pvl"], participants=1, method={"estimator": always_fails})
     assert set(results["gates"]["status"]) == (set() if kind == "model_recovery" else {"undecided"})
-    assert "gave no result" in (tmp_path / "report.md").read_text()
+    assert "gave no result" in (tmp_path / "report.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("kind", ["posterior_calibration", "bayes_factor_calibration"])
 def test_calibration_has_no_gates_away_from_the_prior(kind, tmp_path):
     results = run(kind, tmp_path, models=["ev", "pvl"], participants=1, truth={"a": 0.3})
-    assert results["gates"].empty and "do not come from the fitted prior" in (tmp_path / "report.md").read_text()
+    assert results["gates"].empty and "do not come from the fitted prior" in (tmp_path / "report.md").read_text(
+        encoding="utf-8"
+    )
 
 
 @pytest.mark.parametrize("kind", ["model_recovery", "bayes_factor_calibration"])

@@ -85,4 +85,4 @@ def test_failed_fits_are_counted_and_the_page_is_still_drawn(working, tmp_path):
     section = absolute_fit_section(tables, "the traditional schedule")
     assert f"leaves out {2 - working} fit" in section.findings[-1]
     write_report(Report("t", "v", sections=[section]), tmp_path)
-    assert "the traditional schedule" in (tmp_path / "report.html").read_text()
+    assert "the traditional schedule" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -69,7 +69,7 @@ def test_files_as_r_and_spreadsheets_write_them_give_the_same(truth, estimates, 
     )
     found = igtsim.run(tmp_path / "check.toml", out=tmp_path / "out")
     pd.testing.assert_frame_equal(found["recovery"], expected["recovery"])
-    assert "All 4 gates passed" in (tmp_path / "out" / "report.md").read_text()
+    assert "All 4 gates passed" in (tmp_path / "out" / "report.md").read_text(encoding="utf-8")
 
 
 def test_point_estimates_pass_alone_and_not_with_mixed_up_people(truth, estimates, tmp_path):
@@ -83,7 +83,7 @@ def test_missing_people_are_counted(truth, estimates, tmp_path):
     points.iloc[0, 1:] = "NA"
     results = check(truth, tmp_path, estimates=points)
     assert (results["recovery"]["missing"] == 21).all() and statuses(results)["share"] == "fail"
-    assert "People without an estimate: 21" in (tmp_path / "report.md").read_text()
+    assert "People without an estimate: 21" in (tmp_path / "report.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("settings", [{"priors": {"a": "beta(2, 8)"}}, {"same_prior": False}])

@@ -34,4 +34,4 @@ def test_a_model_without_consistency_guesses_and_people_are_cut_to_length(tmp_pa
     assert shares["model", "pvl_delta", "restricted", "good over bad"] > 0.5
     assert shares["people", "", "restricted", "good over bad"] == 1
     assert set(table["total"]) == {4500, 1}
-    assert "commonest pronounced pattern is 'good over bad'" in (tmp_path / "report.md").read_text()
+    assert "commonest pronounced pattern is 'good over bad'" in (tmp_path / "report.md").read_text(encoding="utf-8")

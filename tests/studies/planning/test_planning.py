@@ -27,7 +27,7 @@ def test_a_large_difference_is_found_and_the_headline_gives_the_size(tmp_path):
     assert effects["true_difference"].to_dict() == pytest.approx({"w": -2, "a": 0})
     assert rates["w"].iloc[0] < 0.9 < rates["w"].iloc[1]
     assert 5 < effects.loc["w", "needed"] < 30 and math.isnan(effects.loc["a", "needed"])
-    assert f"you need {effects.loc['w', 'needed']:.0f} [" in (tmp_path / "report.html").read_text()
+    assert f"you need {effects.loc['w', 'needed']:.0f} [" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_a_group_wins_over_the_common_truth_however_that_is_spelt():
