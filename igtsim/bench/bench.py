@@ -10,6 +10,7 @@ from igtsim.arrays import Floats
 from igtsim.bench import stan_sampler
 from igtsim.bench.fitted import Fitted
 from igtsim.bench.method import Method
+from igtsim.compiler.likelihood import needs_double
 from igtsim.core import fitting, importance, smc
 from igtsim.core.densities import DENSITIES, Density
 from igtsim.core.draws import Draws
@@ -35,10 +36,14 @@ class Bench:
     def target(self, model: Model, trials: Trials) -> Target:
         """Of the free parameters, on the unit cube."""
         log_likelihood = self.likelihood(model, trials)
+
+        def rough(points: Floats) -> Floats:
+            return log_likelihood(model.from_unit(points, np.float32))
+
         return Target(
             lambda points: log_likelihood(model.from_unit(points)),
             len(model.free),
-            rough=lambda points: log_likelihood(model.from_unit(points, np.float32)),
+            rough=None if needs_double(model.program.text) else rough,
         )
 
     def sampler(self, method: Method, model: Model | None = None, trials: Trials | None = None) -> Sampler:

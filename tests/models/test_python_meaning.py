@@ -13,6 +13,8 @@ from scipy import special, stats
 
 import igtsim
 from igtsim import InputError, Model, Parameter
+from igtsim.bench.bench import Bench
+from igtsim.reading import split_participants
 from tests.models.python_rules import python_log_likelihood
 from tests.plain import restless
 
@@ -183,6 +185,9 @@ def test_a_model_at_a_tie_explains_its_own_data():
     own, _ = igtsim.simulate(model, 1, 30, schedule=schedule)
     assert igtsim.log_likelihood(model, own, {"a": 0.5, "w": 0.4}) == pytest.approx(math.log(1 / 4))
     assert igtsim.fit(model, own).log_evidence == pytest.approx(math.log(1 / 4), abs=0.03)
+    # The search, which may round to single precision, must see the same.
+    target = Bench().target(model, *split_participants(own).values())
+    assert target.rough(np.full((1, 20), 0.5)) == pytest.approx(math.log(1 / 4))
 
 
 def twice(x):
