@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from igtsim.arrays import Floats
+from igtsim.bench.imports import imported_code
 from igtsim.core.draws import Draws
 from igtsim.core.fitting import Estimate
 from igtsim.core.importance import Evidence
@@ -28,6 +29,7 @@ class Estimator:
     function: Callable[..., Any]
     name: str
     version: str  # changes with the code, so that stored results of older code are not reused
+    file: Path | None = None
 
     @classmethod
     def find(cls, given: object, folder: Path) -> "Estimator":
@@ -42,7 +44,11 @@ class Estimator:
         function = definitions.get(name or "estimate")
         if not callable(function):
             raise InputError(f"{given} has no function '{name or 'estimate'}'. Name yours as file.py:function.")
-        return cls(function, Path(str(given)).name, digest(Path(definitions["__file__"]).read_bytes()))
+        file = Path(definitions["__file__"])
+        return cls(function, Path(str(given)).name, digest(file.read_bytes()), file)
+
+    def imported_code(self) -> dict[str, str]:
+        return imported_code(self.function, self.file)
 
     def __str__(self) -> str:
         return self.name

@@ -29,4 +29,6 @@ def write_junit(gates: pd.DataFrame, failures: pd.DataFrame, path: Path) -> None
 
 def _add(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:
     legal = {key: re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", str(value)) for key, value in attributes.items()}
-    return ElementTree.SubElement(parent, tag, legal)
+    element = ElementTree.SubElement(parent, tag, legal)
+    element.text = legal.get("message")  # GitLab shows the text alone
+    return element

@@ -1,15 +1,15 @@
 """The finished cases of a run, kept in its output folder so that it can resume."""
 
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from igtsim.cache import make_writable_folder
 from igtsim.errors import InputError
 from igtsim.running.batches import Done
 from igtsim.running.cases import Case
-from igtsim.running.database import Contents, Database, Unreadable, explaining_errors
+from igtsim.running.database import Contents, Database, Unreadable, explaining_errors, says_unfinished
 
 STORE_NAME = "store.sqlite"
 _RESULTS_MARKER = "run.json"
@@ -73,11 +73,15 @@ def open_store(folder: Path, identity: Mapping[str, str], cases: Sequence[Case],
         database.mark(completed=True)
 
 
+def stopped_midway(folder: Path) -> bool:
+    """Whether the folder has a store whose latest run did not get to its end. It changes nothing."""
+    return says_unfinished(folder / STORE_NAME)
+
+
 def _make_writable_folder(folder: Path) -> None:
     try:
         with explaining_errors(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
+            make_writable_folder(folder)
     except FileExistsError:
         raise InputError(f"{folder} is a file, but --out must be a folder. Choose another --out.") from None
     except OSError as error:

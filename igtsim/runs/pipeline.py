@@ -15,11 +15,12 @@ import pandas as pd
 from igtsim import __version__
 from igtsim.bench import stan_sampler
 from igtsim.bench.bench import Bench
+from igtsim.bench.estimator import Estimator
 from igtsim.errors import InputError, RunError
 from igtsim.models.model import Model
 from igtsim.models.parameter import describe_distribution
-from igtsim.running import Case, Execution, Outcome, Rows, code_digest, open_store, run_cases
-from igtsim.runs.results import Results, save
+from igtsim.running import Case, Execution, Outcome, Rows, open_store, reached_code_digest, run_cases
+from igtsim.runs.results import Results, mark_unfinished, save
 from igtsim.studies.common.gates import Gate, judge, reliability_gate
 from igtsim.studies.common.result import SETTING, StudyResult, Tables
 from igtsim.studies.common.study import Study
@@ -33,13 +34,14 @@ def execute(plans: Sequence[Plan], bench: Bench, execution: Execution, out: Path
     everything = [case for group in cases.values() for case in group]
     prepare_stan(plans, here=not execution.scheduler)
     with open_store(out, _identity(plans, bench), everything, overwrite) if out else nullcontext() as store:
+        if out:
+            mark_unfinished(out, overwrite)
         outcome = run_cases(everything, execution, store, partial(bench.warm_up, used_models(plans)))
         results = _assemble(plans, cases, outcome, bench)
         if out:
             from igtsim.runs.report import write_pages
 
-            save(results, out, overwrite)
-            write_pages(results, out)
+            save(results, out, overwrite, write_pages)
     return results
 
 
@@ -83,11 +85,23 @@ def _prefix(plan: Plan, variant: Variant) -> str:
 
 
 def _identity(plans: Sequence[Plan], bench: Bench) -> dict[str, str]:
-    identity = {"igtsim's code": code_digest(), "the planted fault": bench.fault or "none"}
+    studies = [variant.study for plan in plans for variant in plan.variants]
+    modules = {type(part).__module__ for part in (bench, *studies)} | {"igtsim.running.batches"}
+    identity = {
+        "igtsim's code": f"{__version__} ({reached_code_digest(modules)})",
+        "the planted fault": bench.fault or "none",
+    }
+    for estimator in {(e.name, e.version): e for e in map(_estimator, studies) if e}.values():
+        imports = estimator.imported_code()
+        identity |= {f"the module {name}, which {estimator} uses,": state for name, state in imports.items()}
     for plan in plans:
         for variant in plan.variants:
             identity |= {_prefix(plan, variant) + key: value for key, value in variant.study.identity().items()}
     return identity
+
+
+def _estimator(study: Study) -> Estimator | None:
+    return getattr(getattr(study, "method", None), "estimator", None)
 
 
 def _assemble(

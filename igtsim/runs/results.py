@@ -1,17 +1,22 @@
 """What a run gives, and its folder."""
 
 import json
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from igtsim.errors import InputError
+from igtsim.running import STORE_NAME, stopped_midway
 from igtsim.studies.common.result import StudyResult
 from igtsim.tables import read_table, write_table
 
 FORMAT = 1  # of the result folder
+_UNFINISHED = "{} holds a run that has not finished. Wait for it, or give its command again, which resumes it."
+_DAMAGED = "{} is damaged: it is cut off, or not as igtsim wrote it. Restore it from a copy, or make the results again."
 
 
 class Results(Mapping[str, pd.DataFrame]):
@@ -53,7 +58,22 @@ def about(results: Results) -> dict[str, Any]:
     return results._about
 
 
-def save(results: Results, folder: Path, overwrite: bool = False) -> None:
+def mark_unfinished(folder: Path, overwrite: bool) -> None:
+    """Before a run begins, so that an earlier run's tables and gates cannot pass for its own."""
+    if not (folder / "run.json").exists():
+        return
+    with _naming_locked_files():
+        try:
+            _describe(folder, _description(folder) | {"complete": False})
+        except InputError as error:
+            if not overwrite:
+                raise InputError(f"{error} To replace the folder's results, add --overwrite.") from None
+        (folder / "gates.xml").unlink(missing_ok=True)
+
+
+def save(
+    results: Results, folder: Path, overwrite: bool = False, write_pages: Callable[[Results, Path], None] | None = None
+) -> None:
     """Replaces an earlier run's files, but none of the user's own unless asked to."""
     earlier = _tables_in(folder)
     new_files = [f"{name}.csv" for name in results if name not in earlier]
@@ -67,41 +87,79 @@ def save(results: Results, folder: Path, overwrite: bool = False) -> None:
         {"name": s.name, "kind": s.kind, "settings": s.settings, "swept": s.swept, "tables": list(s.tables)}
         for s in studies_of(results)
     ]
-    for name in earlier - set(results):
-        if (path := folder / f"{name}.csv").resolve().is_relative_to(folder.resolve()):
-            path.unlink(missing_ok=True)
-    # First, so that a run that is killed among its tables still knows them as its own.
-    description = {"format": FORMAT, **about(results), "studies": studies}
-    unfinished = folder / ".run.json.partial"
-    unfinished.write_text(json.dumps(description, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-    unfinished.replace(folder / "run.json")
-    for name, table in results.items():
-        write_table(table, folder / f"{name}.csv")
+    description = {"format": FORMAT, "complete": False, **about(results), "studies": studies}
+    with _naming_locked_files():
+        for name in earlier - set(results):
+            if (path := folder / f"{name}.csv").resolve().is_relative_to(folder.resolve()):
+                path.unlink(missing_ok=True)
+        _describe(folder, description)  # first, so that a run that is killed among its tables knows them as its own
+        for name, table in results.items():
+            write_table(table, folder / f"{name}.csv")
+        if write_pages:
+            write_pages(results, folder)
+        _describe(folder, description | {"complete": True, "rows": {name: len(results[name]) for name in results}})
+
+
+def _describe(folder: Path, description: dict[str, Any]) -> None:
+    partial = folder / ".run.json.partial"
+    partial.write_text(json.dumps(description, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    partial.replace(folder / "run.json")
+
+
+@contextmanager
+def _naming_locked_files() -> Iterator[None]:
+    try:
+        yield
+    except (PermissionError, IsADirectoryError) as error:
+        raise InputError(
+            f"{error.filename2 or error.filename}: cannot be written ({error.strerror}). Close it if another program "
+            "has it open, or make it writable, and give the same command again: the fits are stored."
+        ) from None
 
 
 def load(folder: Path) -> Results:
     description = _description(folder)
+    # The first release did not mark its folders, but its store knows.
+    if not (description.pop("complete") if "complete" in description else not stopped_midway(folder)):
+        raise InputError(_UNFINISHED.format(folder))
     try:
-        entries = description.pop("studies")
+        entries, rows, _ = description.pop("studies"), dict(description.pop("rows", {})), description.pop("format")
         studies = []
         for entry in entries:
-            place = folder / entry["name"] if len(entries) > 1 else folder
-            kept = [name for name in entry["tables"] if (place / f"{name}.csv").exists()]  # a baseline keeps few
+            place = f"{entry['name']}/" if len(entries) > 1 else ""
+            kept = [name for name in entry["tables"] if (folder / f"{place}{name}.csv").exists()]  # a baseline has few
             if absent := [name for name in entry["tables"] if name not in kept]:
                 description.setdefault("absent", {})[entry["name"]] = absent
-            tables = {name: read_table(place / f"{name}.csv") for name in kept}
+            tables = {name: _whole_table(folder, place + name, rows) for name in kept}
             studies.append(StudyResult(entry["name"], entry["kind"], entry["settings"], entry["swept"], tables))
-    except (KeyError, TypeError):
-        raise InputError(f"{folder / 'run.json'} is not as igtsim wrote it. Run the command again.") from None
-    return Results(studies, read_table(folder / "gates.csv"), read_table(folder / "failures.csv"), description)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError):
+        raise InputError(_DAMAGED.format(folder / "run.json")) from None
+    return Results(studies, _whole_table(folder, "gates", rows), _whole_table(folder, "failures", rows), description)
+
+
+def _whole_table(folder: Path, name: str, rows: Mapping[str, int]) -> pd.DataFrame:
+    """Rows are counted, not bytes, since git may change the line ends of a baseline."""
+    path = folder / f"{name}.csv"
+    if path.is_file() and not path.read_bytes().endswith(b"\n"):
+        raise InputError(_DAMAGED.format(path))
+    table = read_table(path)
+    if len(table) < rows.get(name, 0):
+        raise InputError(_DAMAGED.format(path))
+    return table
 
 
 def _description(folder: Path) -> dict[str, Any]:
     try:
         description = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-        version = int(description.pop("format"))
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        version = int(description["format"])
+    except OSError:
+        if os.path.exists(folder / STORE_NAME) and not os.path.exists(folder / "run.json"):
+            raise InputError(_UNFINISHED.format(folder)) from None
         raise InputError(f"{folder} has no readable run.json. Name the output folder of a finished run.") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(_DAMAGED.format(folder / "run.json")) from None
     if version > FORMAT:
         raise InputError(f"{folder} was written by a later version of igtsim. Upgrade igtsim to open it.")
     return description
