@@ -81,6 +81,7 @@ def test_a_full_disk_stops_the_run_and_the_same_command_resumes(script, tmp_path
     with open_store(tmp_path / "out", {}, draws(20), False) as store:
         run_cases(draws(20), Execution(1), store)
     main = script(f"""
+import resource
 resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))
 with open_store(here / "out", {{}}, draws(300), False) as store:
     run_cases(draws(300), Execution({jobs}), store)
