@@ -16,7 +16,8 @@ from igtsim.bench.method import Method
 from igtsim.errors import InputError, unknown
 from igtsim.models.catalogue import DEFAULT_MODELS, builtin_models, find_model, find_models, with_priors
 from igtsim.models.model import Model
-from igtsim.reading import read_trials, split_participants
+from igtsim.models.net_outcomes import for_net_outcomes
+from igtsim.reading import read_trials
 from igtsim.running import Execution
 from igtsim.runs.pipeline import execute
 from igtsim.runs.results import Results
@@ -71,7 +72,7 @@ def validate(
 
 def compare(
     trials: Any,
-    models: Any = DEFAULT_MODELS,
+    models: Any = None,
     *,
     out: Place | None = None,
     seed: int | None = None,
@@ -153,9 +154,24 @@ def read(
     columns: Mapping[str, str] | None = None,
     group_by: str | None = None,
     payoff_scale: float | None = None,
+    where: Mapping[str, Any] | None = None,
+    decks: str | Sequence[Any] | None = None,
+    people: Place | pd.DataFrame | None = None,
+    exclude: str | Sequence[Any] | None = None,
+    opening_balance: float | None = None,
 ) -> pd.DataFrame:
     """The trial table of a file, a folder or a list of them. `.attrs["notes"]` says what was understood."""
-    reading = read_trials(path, columns=columns, group_by=group_by, payoff_scale=payoff_scale)
+    reading = read_trials(
+        path,
+        columns=columns,
+        group_by=group_by,
+        payoff_scale=payoff_scale,
+        where=where,
+        decks=decks,
+        people=people,
+        exclude=exclude,
+        opening_balance=opening_balance,
+    )
     reading.table.attrs["notes"] = reading.notes
     return reading.table
 
@@ -203,7 +219,7 @@ def log_likelihood(model: Any, trials: pd.DataFrame, parameters: Mapping[str, An
     found = find_model(model)
     columns = np.broadcast_arrays(*_parameter_arrays(found, parameters), np.zeros(()))
     vectors = np.array(columns[:-1], dtype=float).reshape(len(found.parameters), columns[0].size)
-    values = Bench().likelihood(found, _one_participant(trials))(vectors).reshape(columns[0].shape)
+    values = Bench().likelihood(found, _one_game(trials, found))(vectors).reshape(columns[0].shape)
     return values if values.ndim else float(values)
 
 
@@ -214,7 +230,7 @@ def fit(
     (found,) = with_priors([find_model(model)], priors or {})
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"The seed must be a whole number from 0, not {seed!r}.")
-    fitted = Bench().fit(found, _one_participant(trials), Method.check(method), generator(seed, "fit", found.name))
+    fitted = Bench().fit(found, _one_game(trials, found), Method.check(method), generator(seed, "fit", found.name))
     row = fitted.row()
     draws = pd.DataFrame(fitted.values.T, columns=[parameter.name for parameter in found.parameters])
     summary = (row[key] for key in ("log_evidence", "se", "ess", "pareto_k", "reliable", "warning"))
@@ -249,13 +265,17 @@ def _parameter_arrays(model: Model, given: Mapping[str, Any]) -> list[Floats]:
     return arrays
 
 
-def _one_participant(table: Any) -> Trials:
+def _one_game(table: Any, model: Model) -> Trials:
     if isinstance(table, pd.DataFrame) and table.empty:
         raise InputError("The table has no rows. IDs are text, so select a participant by '1', not by 1.")
     if isinstance(table, pd.DataFrame) and "participant" not in table:
         table = table.assign(participant="1")
     # A table in memory is taken on the scale that it has: it may come from any schedule.
-    people = split_participants(read_trials(table, payoff_scale=1 if isinstance(table, pd.DataFrame) else None).table)
-    if len(people) != 1:
-        raise InputError(f"These trials are of {len(people)} participants. Select one, or use igtsim.compare.")
-    return next(iter(people.values()))
+    reading = read_trials(table, payoff_scale=1 if isinstance(table, pd.DataFrame) else None)
+    if len(reading.games) > 1:
+        people = len({game.participant for game in reading.games})
+        what = f"{people} participants" if people > 1 else f"{len(reading.games)} sessions"
+        raise InputError(f"These trials are of {what}. Select one, or use igtsim.compare.")
+    if reading.net_only:
+        for_net_outcomes([model], asked=True)
+    return reading.games[0].trials

@@ -1,17 +1,21 @@
 """The CSV files that igtsim writes: safe to open in a spreadsheet, and read back unchanged."""
 
 import hashlib
+import io
 import os
 import re
 import uuid
 from pathlib import Path
 
 import pandas as pd
+from bs4 import UnicodeDammit
 
 from igtsim.errors import InputError
 
 # Labels stay text even where they look like numbers, as the participant 007 does.
-LABEL_COLUMNS = frozenset({"participant", "group", "other_group", "model", "against", "parameter", "study", "gate"})
+LABEL_COLUMNS = frozenset(
+    {"participant", "session", "group", "other_group", "model", "against", "parameter", "study", "gate"}
+)
 
 # A spreadsheet runs a cell that starts with one of these characters, unless an apostrophe comes first. Text that
 # already has apostrophes before one gets another, so that removing one always gives the original back.
@@ -21,6 +25,11 @@ _HAS_APOSTROPHE = re.compile("'" + _FORMULA)
 
 # From 3.1, pandas always reads floats exactly and warns about the option.
 _EXACT_FLOATS = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
+
+
+def decoded(content: bytes) -> str:
+    """A file's text. Guessing among all encodings would change the accents in short IDs, so only these are tried."""
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
 
 
 def _inert(text: str) -> str:
@@ -64,11 +73,11 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
     """A table that `write_table` wrote. Only an empty cell is missing: `NA` is somebody's ID."""
     try:
-        if Path(path).stat().st_size == 1 and Path(path).read_bytes() == b"\n":  # a table without columns
+        content = decoded(Path(path).read_bytes()).encode()
+        if content == b"\n":  # a table without columns
             return pd.DataFrame()
         frame = pd.read_csv(
-            path,
-            encoding="utf-8",
+            io.BytesIO(content),
             dtype=dict.fromkeys(LABEL_COLUMNS, str),
             keep_default_na=False,
             na_values=[""],

@@ -51,7 +51,7 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["taken"]
 
 
-@pytest.mark.parametrize("content", [None, b"", b"\xff\xfe\x00"])
+@pytest.mark.parametrize("content", [None, b"", b'a,b\n"1'])
 def test_an_unreadable_table_is_named(tmp_path, content):
     if content is not None:
         (tmp_path / "t.csv").write_bytes(content)
@@ -66,3 +66,9 @@ def test_file_names_are_plain_and_distinct(more):
     assert len(names) == len(ids)
     assert "nul" not in names
     assert all(re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,56}", name) for name in names)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_a_table_that_a_spreadsheet_saved_again(tmp_path, encoding):
+    (tmp_path / "t.csv").write_text("participant,session\nJosé,01\n", encoding=encoding)
+    assert read_table(tmp_path / "t.csv").to_dict("list") == {"participant": ["José"], "session": ["01"]}

@@ -19,14 +19,14 @@ def _together(*options: Decorator) -> Decorator:
     return apply
 
 
-def pairs(flag: str, name: str, metavar: str, meaning: str) -> Decorator:
+def pairs(flag: str, name: str, metavar: str, meaning: str, may_be_empty: bool = False) -> Decorator:
     """A repeatable NAME=VALUE option, as a dict."""
 
     def parse(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str] | None:
         parsed = {}
         for entry in given:
             key, equals, value = (part.strip() for part in entry.partition("="))
-            if not (key and equals and value):
+            if not (key and equals and (value or may_be_empty)):
                 raise click.BadParameter(f"'{entry}' should look like {metavar}.")
             if key in parsed:
                 raise click.BadParameter(f"'{key}' is given twice. Keep one.")
@@ -36,12 +36,16 @@ def pairs(flag: str, name: str, metavar: str, meaning: str) -> Decorator:
     return click.option(flag, name, multiple=True, metavar=metavar, callback=parse, help=f"{meaning} Repeatable.")
 
 
+def _joined(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> str | None:
+    return ",".join(given) if given else None
+
+
 seed = click.option("--seed", type=click.IntRange(min=0), help="Decides every random number.  [default: 1]")
 models = click.option(
     "--models",
     metavar="A,B,…",
     multiple=True,
-    callback=lambda context, option, given: ",".join(given) if given else None,
+    callback=_joined,
     help="Names or .py files.  [default: ev,pvl,pvl_delta,vpp]",
 )
 
@@ -67,7 +71,17 @@ method = _together(
 )
 
 reading = _together(
-    pairs("--column", "columns", "ROLE=HEADER", "Which column holds participant, trial, deck, win or loss."),
+    pairs(
+        "--column",
+        "columns",
+        "ROLE=HEADER",
+        "The column, by name or position, for participant, session, trial, deck, win, loss, net or balance.",
+    ),
+    pairs("--where", "where", "COLUMN=VALUE", "Keep only these rows; COLUMN!=VALUE drops them.", may_be_empty=True),
+    click.option("--decks", metavar="E,F,G,H", help="The decks' labels, in the order A to D."),
     click.option("--group-by", metavar="COLUMN|file|folder", help="Where the participants' groups come from."),
+    click.option("--people", type=PATH, help="A table with a row for each participant: groups and covariates."),
+    click.option("--exclude", metavar="ID,…", multiple=True, callback=_joined, help="Leave these participants out."),
+    click.option("--opening-balance", type=float, help="The sum that a game began with, for data with a balance only."),
     click.option("--payoff-scale", type=float, help="Multiplies amounts, to bring them to the usual scale."),
 )

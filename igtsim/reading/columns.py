@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count, islice
 from typing import Any
 
@@ -20,6 +21,7 @@ from igtsim.tables import original_text
 
 Mask = NDArray[np.bool_]
 _CHUNK_CELLS = 20_000
+TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|mittelwert):?", re.I)  # heads a row of sums
 
 
 @dataclass(frozen=True)
@@ -30,17 +32,31 @@ class Column:
     lines: Ints
     grid: Grid
 
-    def __getitem__(self, row: int) -> str:
+    def __getitem__(self, row: int | np.integer) -> str:
         return self.texts[self.codes[row]]
 
     def each(self, function: Callable[[str], Any], dtype: type = bool) -> NDArray[Any]:
         return np.array([function(text) for text in self.texts], dtype=dtype)[self.codes]
 
-    def take(self, rows: Mask | Ints) -> "Column":
+    def take(self, rows: Mask | Ints, lines: Ints | None = None) -> "Column":
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.texts)) > 0
         texts = [self.texts[k] for k in np.flatnonzero(used)]
-        return replace(self, texts=texts, codes=(np.cumsum(used, dtype=np.int32) - 1)[codes], lines=self.lines[rows])
+        lines = self.lines[rows] if lines is None else lines
+        return replace(self, texts=texts, codes=(np.cumsum(used, dtype=np.int32) - 1)[codes], lines=lines)
+
+    def merged(self, key: Callable[[str], str]) -> "Column":
+        """Texts with the same key become the first of them."""
+        first: dict[str, str] = {}
+        distinct = column_of(self.name, [first.setdefault(key(t), t) for t in self.texts], self.lines, self.grid)
+        return replace(distinct, codes=distinct.codes[self.codes])
+
+    def equals(self, other: "Column") -> bool:
+        return other.texts == self.texts and np.array_equal(other.codes, self.codes)
+
+    def values(self) -> Floats:
+        """NaN for a cell that is no number, and infinity for one that can be read in two ways."""
+        return parse_numbers(self.texts)[self.codes]
 
     def refuse(self, rows: Mask, problem: str) -> None:
         """Raise an error that names the first of these rows, if there is any."""
@@ -50,7 +66,7 @@ class Column:
             raise InputError(f"{self.grid.place(self.lines[row])}: {cell} in column {quoted(self.name)} {problem}")
 
     def numbers(self, if_empty: str = "Fill it in.") -> Floats:
-        values = parse_numbers(self.texts)[self.codes]
+        values = self.values()
         if not np.isfinite(values).all():
             self.refuse(self.each(lambda text: not text), f"is not a number. {if_empty}")
             self.refuse(np.isnan(values), "is not a number. Correct it.")
@@ -70,14 +86,18 @@ class Header:
     names: list[str]
     rows_above_data: int
 
+    @cached_property
     def sample(self) -> list[list[str]]:
         """The first rows of data."""
         return [cells for cells in self.grid.preview[self.rows_above_data :] if any(cells)]
 
+    def first_cells(self, position: int) -> list[str]:
+        return [cells[position] if position < len(cells) else "" for cells in self.sample]
+
     def with_row_names(self) -> "Header | None":
         """R writes no name above its row names. This is the header with that name put in, if the rows look so."""
         width = _filled(self.names)
-        rows = self.sample()
+        rows = self.sample
         if rows and all(_filled(cells) == width + 1 for cells in rows) and len({r[0] for r in rows}) == len(rows):
             return replace(self, names=["", *self.names[:width]])
         return None
@@ -112,14 +132,14 @@ class Header:
         last_name = self.names[named - 1]
         # A short row may have its cells out of place. That is unlikely only where many rows drop their empty end,
         # and harmless where a wanted cell then comes up empty. Between spaces, no empty cell leaves a trace.
-        sample = self.sample()
+        sample = self.sample
         mostly_full = sum(len(cells) >= named for cells in sample) >= 0.9 * len(sample)
         suspect = range(2 if self.grid.separator == " " else last_wanted + 1 if mostly_full else named, named)
         for line, cells in self.grid.rows(self.rows_above_data):
             if not "".join(cells).strip():
                 continue
             if len(cells) != width:
-                if _filled(cells) > width or len(cells) in suspect:
+                if _filled(cells) > width or (len(cells) in suspect and not TOTAL.fullmatch(cells[0].strip())):
                     raise InputError(
                         f"{self.grid.place(line)}: {_filled(cells)} cells, where the table has {named} columns. "
                         "Look for a missing cell, or a separator inside a number or a name."

@@ -1,4 +1,4 @@
-"""Logs without a header, such as PsyToolkit's."""
+"""Logs without a header: PsyToolkit's, PEBL's, and those whose columns the user names by position."""
 
 import re
 from collections.abc import Sequence
@@ -7,24 +7,62 @@ from dataclasses import replace
 import numpy as np
 
 from igtsim.reading.columns import Header
+from igtsim.reading.decks import deck_codes
 from igtsim.reading.grids import Grid
-from igtsim.reading.layouts import HEADERLESS, ROLES, Headerless
+from igtsim.reading.layouts import HEADERLESS, OUTCOMES, Headerless, Layout
+from igtsim.reading.long_tables import Match, match_header
 from igtsim.reading.numerals import parse_numbers
-from igtsim.reading.raw import RawTable
+from igtsim.reading.raw import Request
+
+_BY_POSITION = Layout("table without a header")
 
 
-def read_headerless(grids: Sequence[Grid]) -> RawTable | None:
+def match_headerless(grids: Sequence[Grid], request: Request) -> Match | None:
+    positions = {role: int(name) - 1 for role, name in request.columns.items() if name.isdecimal() and int(name)}
+    if "deck" in positions and positions.keys() & set(OUTCOMES):
+        return _by_position(grids, positions, request)
+    return _known_layout(grids, request)
+
+
+def _by_position(grids: Sequence[Grid], positions: dict[str, int], request: Request) -> Match | None:
+    amounts = [k for role, k in positions.items() if role in OUTCOMES]
+    for grid in grids:
+        rows = [
+            (above, cells)
+            for above, cells in enumerate(grid.preview)
+            if len(cells) > max(positions.values()) and not _counts_columns(cells)
+        ]
+        decks = deck_codes([cells[positions["deck"]] for _, cells in rows], request.decks)
+        # One number in its place is enough: a damaged first row is data, to be refused, and not a title.
+        data = [
+            (above, cells)
+            for (above, cells), deck in zip(rows, decks, strict=True)
+            if deck >= 0 or not np.isnan(parse_numbers([cells[k] for k in amounts])).all()
+        ]
+        if len(data) > sum(map(any, grid.preview)) / 2:
+            names = [f"column {k + 1}" for k in range(max(len(cells) for _, cells in data[:5]))]
+            return replace(match_header(Header(grid, names, data[0][0]), request), layout=_BY_POSITION)
+    return None
+
+
+def _counts_columns(cells: list[str]) -> bool:
+    """The header that pandas writes above columns without names."""
+    filled = [cell for cell in cells if cell]
+    return len(filled) > 2 and filled in ([str(k + first) for k in range(len(filled))] for first in (0, 1))
+
+
+def _known_layout(grids: Sequence[Grid], request: Request) -> Match | None:
     """The table, if most of its first rows fit a known layout. Labels, such as a block's name, may come first."""
     for grid in grids:
         rows = [(above, cells) for above, cells in enumerate(grid.preview) if sum(map(_is_numeric, cells)) >= 6]
         for layout in HEADERLESS if rows else ():
             above, first = rows[0]
             labels = next(k for k, cell in enumerate(first) if _is_numeric(cell))
-            names = ["label"] * labels + list(layout.names)
+            names = [f"column {k + 1}" for k in range(labels)] + list(layout.names)
             if not any(first[len(names) :]) and _fits(layout, [cells[labels:] for _, cells in rows]):
                 # A damaged first row is data, to be refused, and not a title.
                 above = next(k for k, cells in enumerate(grid.preview) if k == above or _is_damaged(cells, names))
-                return _read(layout, Header(grid, names, above), labels)
+                return replace(match_header(Header(grid, names, above), request), layout=layout.layout)
     return None
 
 
@@ -42,17 +80,3 @@ def _fits(layout: Headerless, rows: list[list[str]]) -> bool:
     with np.errstate(all="ignore"):
         fitting = layout.adds_up(values) & np.isin(values["deck"], (1, 2, 3, 4)) & (values["win"] > 0)
     return bool(fitting.sum() > len(rows) / 2)
-
-
-def _read(layout: Headerless, header: Header, labels: int) -> RawTable:
-    columns = dict(zip(layout.names, header.columns(range(labels, len(header.names))), strict=True))
-    values = {name: columns[name].numbers() for name in layout.names if name not in ("participant", "time", "clock")}
-    problem = (
-        f"does not add up with the row's other amounts, as it would in {layout.layout.name}'s log. Correct the row."
-    )
-    columns["win"].refuse(~layout.adds_up(values), problem)
-    if "loss applies" in values:
-        loss = columns["loss"]
-        codes = np.where(values["loss applies"] == 0, len(loss.texts), loss.codes).astype(np.int32)
-        columns["loss"] = replace(loss, texts=[*loss.texts, "0"], codes=codes)
-    return RawTable(header.grid, layout.layout, {role: columns[role] for role in ROLES if role in columns})

@@ -5,32 +5,66 @@ Names are regular expressions, matched against a header's letters and digits in 
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-ROLES = ("participant", "trial", "deck", "win", "loss")
-NEEDED = ("deck", "win", "loss")
+ROLES = ("participant", "session", "trial", "deck", "win", "loss", "net", "balance")  # that a user may name
+CORE = ("participant", "trial", "deck", "win", "loss")
+OUTCOMES = ("win", "loss", "net", "balance")
 
-# For each role, from the surest names to the least sure. Two columns that are equally sure are refused.
+_NUMBER = "(id|num|number|nr|no|n|index|idx)?"
+_LOSS = "(loss|losses|lose|lost|penalty|penalties|punishment|fee|fine)"
+_SUM = "(balance|total|bank|score|money|points|cash|funds|capital|credits?|earnings)"
+_OF_CARD = "(trial|current|this|card|money|points)?"
+
+# For each role, from the surest names to the least sure. Where two are equally sure, the amounts must decide.
 NAMES = {
     "participant": (
         "participant",
         "(participant|subject|subj|sub|ppt|pp|vp)(id|num|number|nr|no|code|n)?|pid|sid|proband|versuchsperson|teilnehmer",
         "id",
+        "(user|player|person|worker)id|prolificp?id|participante|sujeto|sujet",
     ),
+    "session": ("session", f"(session|sess|ses|visit|wave|sitting|occasion|timepoint|sitzung|messzeitpunkt){_NUMBER}"),
     "trial": ("trial", "trials?(num|number|nr|no|n|count|id)|trials|durchgang", "trial(index|idx)|round"),
     "deck": (
         "deck",
         "choices?|decks|(chosen|selected|picked)deck|deck(choice|chosen|selected|selection|picked|num|number|id)|stapel",
         "resp|response|selection",
+        "(chosen|selected|picked)(card|pile)?|(card|pile)(choice|chosen|selected|picked)|deck(name|label)|.*clickedname",
     ),
-    "win": ("win", "(wins?|won|gains?|rewards?|winnings)(amount)?|amountwon|gewinn"),
-    "loss": ("loss", "(loss|losses|lose|lost|penalty|penalties|punishment|fee)(amount)?|amountlost|verlust"),
-    "net": ("net(outcome|gain|win|payoff|amount|reward)?|outcome|payoff|payout",),
+    "win": (
+        "win",
+        "(wins?|won|gains?|rewards?|winnings)(amount)?|amountwon|gewinn",
+        f"{_OF_CARD}(win|won|gain|reward)",
+    ),
+    "loss": (
+        "loss",
+        "(loss|losses|lose|lost|penalty|penalties|punishment|fee)(amount)?|amountlost|verlust",
+        f"{_OF_CARD}{_LOSS}|(actual|applied|charged|paid){_LOSS}|{_LOSS}paid",
+    ),
+    "net": (
+        "net",
+        "(trial)?net(outcome|gain|win|payoff|amount|reward|result|change|profit|value)?|netto",
+        "(trial)?(outcome|payoff|payout)|profit|result",
+    ),
+    "balance": (
+        f"balance|total|bank|after|kontostand|saldo|(values)?(running|current|new|cum|cumulative|total|bank){_SUM}"
+        f"|{_SUM}(after|total|balance)|cum(ulative)?(net|outcome|payoff)?",
+        _SUM,
+    ),
+    "before": (f"before|{_SUM}before|(previous|prev|old|last){_SUM}",),
+    "charged": (f"{_LOSS}(applied|applies|charged|due|flag|occurred|given|happened)|(is|has|apply){_LOSS}",),
+    "loan": ("borrow(ed)?|loans?",),
+    "block": (f"block{_NUMBER}",),
+    "task": ("task(name|type)?|paradigm|(experiment|exp|game|test)(name)?",),
+    "phase": ("(is)?practice|phase|stage|procedure|running|block(code|name|type)|trialtype|condition|(test)?part",),
 }
+# A column under a vague name, such as `score`, may hold anything. It counts as a check only if it partly adds up.
+VAGUE = re.compile(f"{NAMES['net'][-1]}|(?!balance$|total$|bank$){_SUM}")
 
 
 @dataclass(frozen=True)
@@ -40,16 +74,17 @@ class Layout:
     names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # tried before NAMES
     decks_from_one: bool = False
     cards: str = ""  # if set, a row that lacks this response and adds nothing to the count of trials is another screen
-    loop_only: bool = False  # a row without a trial number is practice
+    screens: bool = False  # there is a row for each screen, and the trial column counts them all
 
 
-TRIAL_TABLE = Layout("trial table", ROLES)
+TRIAL_TABLE = Layout("trial table", ("participant", "trial", "deck", "win|net", "loss|net"))
 LAYOUTS = (
     Layout(
         "Inquisit",
         ("(values)?cardsselected",),
         {
             "participant": ("subject", "(script)?subjectid"),
+            "session": ("(script)?sessionid",),
             "trial": ("(values)?cardsselected",),  # trialnum counts the feedback screens too
             "deck": ("response",),
             "win": ("(values)?gain",),
@@ -63,9 +98,10 @@ LAYOUTS = (
     Layout(
         "PsychoPy",
         (".*thisn",),
-        {"trial": ("trialsthisn", ".+thisn", "thisn"), "deck": ("deck", "choice|chosendeck", ".*clickedname")},
-        loop_only=True,
+        {"loop": (".+thisn", "thisn"), "deck": ("deck", "choice|chosendeck", ".*clickedname")},
     ),
+    Layout("jsPsych", ("trialtype", "trialindex"), screens=True),
+    Layout("E-Prime", ("experiment(name)?", "subject", ".+resp"), {"deck": (*NAMES["deck"][:2], ".+resp")}),
     Layout("hBayesDM", ("subjid", "choice|deck", "gain", "loss")),
     Layout("table"),
 )
@@ -87,12 +123,12 @@ class Headerless:
 HEADERLESS = (
     Headerless(
         Layout("PsyToolkit", decks_from_one=True),
-        ("time", "deck", "loss applies", "before", "after", "win", "loss"),
-        lambda c: abs(c["before"] + c["win"] - abs(c["loss"]) * c["loss applies"] - c["after"]) < 0.005,
+        ("time", "deck", "fee due", "before", "balance", "win", "loss"),
+        lambda c: abs(c["before"] + c["win"] - abs(c["loss"]) * c["fee due"] - c["balance"]) < 0.005,
     ),
     Headerless(
         Layout("PEBL", decks_from_one=True),
-        ("participant", "trial", "deck", "win", "loss", "net", "total", "clock", "time"),
+        ("participant", "trial", "deck", "win", "loss", "net", "sum", "clock", "time"),
         lambda c: abs(c["win"] - abs(c["loss"]) - c["net"]) < 0.005,
     ),
 )
@@ -103,3 +139,13 @@ def simplified(name: str) -> str:
     """`Win ($)`, `WIN` and ` win` are one name."""
     text = unicodedata.normalize("NFKC", name[:100]).casefold()
     return re.sub(r"(?<=.)[(\[].*[)\]]$|[\W_]", "", text)
+
+
+def columns_named(name: str, names: Sequence[str]) -> list[int]:
+    """The columns spelled just so, or else those that differ only in letter case and punctuation."""
+    exact = [k for k, other in enumerate(names) if other == name.strip()]
+    return exact or [k for k, other in enumerate(names) if simplified(other) == simplified(name) != ""]
+
+
+def fits(pattern: str, name: str) -> bool:
+    return re.fullmatch(pattern, simplified(name)) is not None

@@ -2,7 +2,8 @@
 
 from igtsim.errors import InputError
 
-MAX_FILE_BYTES = 512 * 2**20  # of a text file, or of a workbook or R data once unpacked
+MAX_FILE_BYTES = 512 * 2**20  # of a text file, or of a workbook, R or MATLAB data once unpacked
+MAX_NESTED_BYTES = 128 * 2**20  # of JSON and E-Prime logs, which take many times their size in memory
 MAX_ROWS = 10_000_000  # of one table, and trials of all files together
 MAX_SHEET_CELLS = 50_000_000
 MAX_LINE_BYTES = 2**19
@@ -14,5 +15,5 @@ def check_limit(count: float, limit: int, what: str, source: str, remedy: str = 
         raise InputError(f"{source}: more than {limit:,} {what}, which is the limit. {remedy}")
 
 
-def check_size(size: int, source: str) -> None:
-    check_limit(size / 2**20, MAX_FILE_BYTES // 2**20, "MiB of data", source)
+def check_size(size: int, source: str, limit: int = MAX_FILE_BYTES) -> None:
+    check_limit(size / 2**20, limit // 2**20, "MiB of data", source)

@@ -1,34 +1,67 @@
-"""Tables with a row for each trial: find the header, and the column for each role."""
+"""Tables with a row for each trial: find the header, and the columns that may have each role."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from igtsim.errors import InputError
 from igtsim.reading.columns import Column, Header
-from igtsim.reading.decks import deck_code
-from igtsim.reading.files import NoTrials
+from igtsim.reading.decks import deck_code, deck_codes
 from igtsim.reading.grids import Grid
-from igtsim.reading.layouts import ANY_NAME, LAYOUTS, NAMES, NEEDED, ROLES, TRIAL_TABLE, Layout, simplified
+from igtsim.reading.layouts import (
+    ANY_NAME,
+    CORE,
+    LAYOUTS,
+    NAMES,
+    OUTCOMES,
+    ROLES,
+    TRIAL_TABLE,
+    Layout,
+    columns_named,
+    fits,
+    simplified,
+)
 from igtsim.reading.limits import check_limit
-from igtsim.reading.raw import PLACES, RawTable, Request
+from igtsim.reading.numerals import parse_numbers
+from igtsim.reading.other_tasks import tells_tasks_apart
+from igtsim.reading.raw import RawTable, Request, Wanted
 from igtsim.reading.wording import listed, quoted
 from igtsim.task import MAX_PARTICIPANTS, MAX_TRIALS
 
-NET_ONLY = "The EV model needs wins and losses apart, and a net outcome does not give them. Export both columns."
+_JUST_ONE = ("participant", "session", "trial", "deck", "group")
+_NO_OTHER_NAME = ("participant", "session", "trial", "block", "before", "loop")
 
 
 @dataclass(frozen=True)
 class Match:
     header: Header
     layout: Layout
-    found: dict[str, list[int]]  # for each role, the columns that fit best
+    found: dict[str, list[int]]  # for each role, the columns that fit, the surest first
+    rivals: dict[str, int] = field(default_factory=dict)  # how many of those are equally sure
+
+    @property
+    def roles(self) -> set[str]:
+        return {"trial" if role == "loop" else role for role in self.found} & set(ROLES)
+
+    @property
+    def apart(self) -> bool:
+        return {"deck", "win", "loss"} <= self.roles
 
     @property
     def complete(self) -> bool:
-        return all(role in self.found for role in NEEDED)
+        """Whether it has decks and outcomes. A questionnaire's `response` and `score` are neither."""
+        if self.apart or "deck" not in self.found:
+            return self.apart
+        outcomes = [k for role in ("win", "net", "balance") for k in self.found.get(role, ())]
+        if not fits(NAMES["deck"][2], self.header.names[self.found["deck"][0]]):
+            return bool(outcomes)
+        values = parse_numbers([cell for k in outcomes for cell in self.header.first_cells(k)])
+        return bool(((values < 0) | (values >= 1000)).any())
+
+    @property
+    def rank(self) -> tuple[bool, bool, int]:
+        return self.apart, self.complete, len(self.roles)
 
 
 def best_match(grids: Sequence[Grid], request: Request) -> Match | None:
@@ -36,13 +69,13 @@ def best_match(grids: Sequence[Grid], request: Request) -> Match | None:
     best = None
     for grid in grids:
         for above, names in enumerate(grid.preview):
-            if len(names) > 1 and (best is None or sum(map(_has_letters, names)) >= len(best.found)):
-                match = _match(Header(grid, names, above + 1), request)
-                if best is None or (match.complete, len(match.found)) > (best.complete, len(best.found)):
+            if len(names) > 1 and (best is None or sum(map(_has_letters, names)) >= min(len(best.roles), 3)):
+                match = match_header(Header(grid, names, above + 1), request)
+                if best is None or match.rank > best.rank:
                     best = match
-                if best.complete and all(role in best.found for role in ROLES):
+                if best.roles >= set(CORE):
                     return best
-        if best and best.complete:
+        if best and best.apart:
             break
     return best
 
@@ -51,113 +84,112 @@ def _has_letters(cell: str) -> bool:
     return cell.lower() != cell.upper() or not cell.isascii()
 
 
-def _fits(pattern: str, name: str) -> bool:
-    return re.fullmatch(pattern, simplified(name)) is not None
+def positions_of(name: str, header: Header) -> list[int]:
+    """The columns of that name, or else the one at that position. A row with a number there is no header."""
+    if name.isdecimal() and 1 <= int(name) <= len(header.names):
+        return [int(name) - 1] if np.isnan(parse_numbers([header.names[int(name) - 1]])[0]) else []
+    return columns_named(name, header.names)
 
 
-def columns_named(name: str, names: Sequence[str]) -> list[int]:
-    """The columns spelled just so, or else those that differ only in letter case and punctuation."""
-    exact = [k for k, other in enumerate(names) if other == name.strip()]
-    return exact or [k for k, other in enumerate(names) if simplified(other) == simplified(name) != ""]
-
-
-def _match(header: Header, request: Request) -> Match:
+def match_header(header: Header, request: Request) -> Match:
     names = header.names
     known = {k: name for k, name in enumerate(names) if ANY_NAME.fullmatch(simplified(name))}
-    layout = next(each for each in LAYOUTS if all(any(_fits(p, n) for n in known.values()) for p in each.signature))
-    found = {role: columns_named(name, names) for role, name in request.columns.items()}
+    layout = next(each for each in LAYOUTS if all(any(fits(p, n) for n in known.values()) for p in each.signature))
+    found = {role: positions_of(name, header) for role, name in request.columns.items()}
+    for role in found:  # a keyword yields to a column of just that name
+        found[role] = [k for k in found[role] if not request.keyword(role) or names[k] == request.columns[role]]
+    rivals = {role: len(positions) for role, positions in found.items()}
     taken = {k for positions in found.values() for k in positions}
-    for role in (role for role in NAMES if role not in request.columns):
-        for pattern in layout.names.get(role, ()) + NAMES[role]:
-            if positions := [k for k, name in known.items() if k not in taken and _fits(pattern, name)]:
-                found[role] = positions
-                break
-    return Match(header, layout, {role: positions for role, positions in found.items() if positions})
+    for role in (role for role in NAMES | dict(layout.names) if role not in request.columns):
+        patterns = layout.names.get(role, ()) + NAMES.get(role, ())
+        tiers = [[k for k, name in known.items() if k not in taken and fits(pattern, name)] for pattern in patterns]
+        if tiers := [tier for tier in tiers if tier]:
+            found[role] = tiers[0] if role in _NO_OTHER_NAME else list(dict.fromkeys(k for t in tiers for k in t))
+            rivals[role] = len(tiers[0])
+    if "deck" in found and "deck" not in request.columns:
+        # Of two responses, one may be the key that ends the feedback.
+        surest = found["deck"][: rivals["deck"]]
+        found["deck"] = [k for k in surest if _holds_decks(header, k, request)] or surest
+    if "trial" in request.columns or (layout.name == "PsychoPy" and "trial" in found and "loop" not in found):
+        found.pop("loop", None)
+    elif "loop" in found:
+        found.pop("trial", None)
+    return Match(header, layout, {role: positions for role, positions in found.items() if positions}, rivals)
 
 
-def refusal(match: Match | None, source: str, request: Request) -> InputError:
-    """Why this is no table of trials. Only what was clearly meant as one stops the reading of a folder."""
-    found = match.found if match else {}
-    if match is None or len(found) < 2:
-        start = f" It has {listed(map(quoted, match.header.names), 12)}." if match else ""
-        return NoTrials(
-            f"{source}: no header names a deck, a win and a loss column.{start} "
-            "Add a header, or name the columns, as in --column deck=NAME --column win=NAME --column loss=NAME."
-        )
-    place = _header_place(match.header)
-    if "deck" in found and "net" in found and "loss" not in found:
-        return InputError(f"{place}: the table has net outcomes but no column of losses. {NET_ONLY}")
-    role = next(role for role in NEEDED if role not in found)
-    meant = "trial" in found or "deck" in found if len(found.keys() & NEEDED) == 2 else False
-    why = "" if role == "deck" else " Net outcomes alone will not do: the EV model needs wins and losses apart."
-    return (InputError if meant else NoTrials)(f"{_no_column(match.header, role, request)}{why}")
+def _holds_decks(header: Header, position: int, request: Request) -> bool:
+    return bool((deck_codes(list(set(header.first_cells(position))), request.decks) >= 0).any())
 
 
-def _header_place(header: Header) -> str:
+def header_place(header: Header) -> str:
     rows = header.grid.rows(None)
-    line = [next(rows)[0] for _ in range(header.rows_above_data)][-1]
-    return header.grid.place(line) if line else header.grid.source
+    lines = [next(rows)[0] for _ in range(header.rows_above_data)]
+    return header.grid.place(lines[-1]) if lines and lines[-1] else header.grid.source
 
 
-def _no_column(header: Header, role: str, request: Request) -> InputError:
+def no_column(header: Header, role: str, request: Request) -> str:
     named = request.group_by if role == "group" else request.columns.get(role)
     what = f"no column {quoted(named)} for the {role}" if named else f"no {role} column"
     remedy = "--group-by NAME, or group by file or folder" if role == "group" else f"--column {role}=NAME"
     columns = listed((name for name in header.names if name), 25)
-    return InputError(f"{_header_place(header)}: {what} among {columns}. Name it with {remedy}.")
+    return f"{header_place(header)}: {what} among {columns}. Name it with {remedy}."
 
 
 def read_long(match: Match, request: Request) -> RawTable:
-    header, found = match.header, {role: match.found[role] for role in ROLES if role in match.found}
-    group = columns_named(request.group_column or "group", header.names)
+    header, found = match.header, dict(match.found)
+    group = positions_of(request.group_column or "group", header)
     if request.group_column or (group and match.layout is TRIAL_TABLE and not request.group_by):
         found["group"] = group
     for role in (*request.columns, *found):
-        if not found.get(role) and not (role == "participant" and request.columns[role] in PLACES):
-            raise _no_column(header, role, request)
-    if found["win"] == found["loss"]:
-        raise InputError(f"{header.grid.source}: one column is named for both wins and losses. {NET_ONLY}")
+        if not found.get(role) and not request.keyword(role):
+            raise InputError(no_column(header, role, request))
+    if "win" in found and found["win"] == found.get("loss"):
+        remedy = "If it holds net outcomes, name it with --column net=NAME alone."
+        raise InputError(f"{header.grid.source}: one column is named for both wins and losses. {remedy}")
+    for key, name in request.extra_columns.items():
+        if positions := positions_of(name, header)[:1] or found.get(name.lower(), [])[:1]:
+            found[key] = positions
+    placed = {k for role in (*_JUST_ONE, *OUTCOMES) for k in found.get(role, ())}
+    telling = [k for k in range(len(header.names)) if tells_tasks_apart(header.first_cells(k))]
+    found["phase"] = [k for k in dict.fromkeys([*found.get("phase", ()), *telling]) if k not in placed]
 
     shifted = header.with_row_names()
     deck = found["deck"][0]
     shift = int(shifted is not None and _decks_in(header, deck + 1) >= _decks_in(header, deck))
     header = shifted if shifted and shift else header
-    wanted = [k + shift for positions in found.values() for k in positions]
+    found = {role: [k + shift for k in positions] for role, positions in found.items()}
+    wanted = list(dict.fromkeys(k for positions in found.values() for k in positions))
 
     def watch(rows: int, distinct: list[int]) -> None:
-        people = distinct[0] if "participant" in found else 1
+        people = distinct[wanted.index(found["participant"][0])] if "participant" in found else 1
         # Twice the limits, for rows that are no trials. The exact checks come once the trials are known.
         check_limit(people / 2, MAX_PARTICIPANTS, "participants", header.grid.source)
         check_limit(rows / people / 2, MAX_TRIALS, "trials for one participant", header.grid.source, "Check the IDs.")
 
-    read = iter(header.columns(wanted, watch))
-    columns = {role: _the_one(role, [next(read) for _ in positions], header) for role, positions in found.items()}
-    if not ({"participant", "trial"} & (columns.keys() | request.columns.keys())):
-        _refuse_hidden_ids(header, wanted)
+    def read_rest(is_wanted: Wanted) -> list[Column]:
+        used = {k for role in (*_JUST_ONE, *OUTCOMES, "before", "loop") for k in found.get(role, ())}
+        rest = [k for k in range(len(header.names)) if k not in used and is_wanted(header.first_cells(k))]
+        return header.columns(rest) if rest else []
+
+    read = dict(zip(wanted, header.columns(wanted, watch), strict=True))
+    columns = {role: [read[k] for k in positions] for role, positions in found.items()}
+    columns |= {role: [_the_one(role, columns[role], header)] for role in _JUST_ONE if role in columns}
     unused = match.header.names[group[0]] if group and "group" not in found and not match.layout.cards else ""
-    return RawTable(header.grid, match.layout, columns, unused)
+    return RawTable(header.grid, match.layout, columns, match.rivals, header.names, unused, read_rest)
 
 
 def _decks_in(header: Header, position: int) -> int:
-    return sum(deck_code(cells[position]) >= 0 for cells in header.sample())
+    return sum(deck_code(cell) >= 0 for cell in header.first_cells(position))
 
 
 def _the_one(role: str, columns: list[Column], header: Header) -> Column:
     first, *others = columns
     for other in others:
-        if other.texts != first.texts or not np.array_equal(other.codes, first.codes):
-            remedy = "Delete one." if other.name == first.name else f"Choose one with --column {role}=NAME."
-            both = f"{quoted(first.name)} and {quoted(other.name)}"
-            raise InputError(f"{_header_place(header)}: columns {both} could each hold the {role}. {remedy}")
+        if not other.equals(first):
+            raise InputError(f"{header_place(header)}: {either(role, first, other)}")
     return first
 
 
-def _refuse_hidden_ids(header: Header, used: list[int]) -> None:
-    """With neither IDs nor trial numbers, nothing else would show that a table holds several people."""
-    for column in header.columns([k for k in range(len(header.names)) if k not in used]):
-        runs = np.count_nonzero(np.diff(column.codes)) + 1
-        if 1 < len(column.texts) == runs <= len(column.codes) / 5:
-            raise InputError(
-                f"{header.grid.source}: no participant column, but {quoted(column.name)} looks like one. Name it with "
-                "--column participant=NAME or, if the file holds one person, use --column participant=file."
-            )
+def either(role: str, one: Column, other: Column) -> str:
+    remedy = "Delete one." if other.name == one.name else f"Choose one with --column {role}=NAME."
+    return f"columns {quoted(one.name)} and {quoted(other.name)} could each hold the {role}. {remedy}"

@@ -63,3 +63,24 @@ def parse_numbers(texts: Sequence[str]) -> Floats:
         if "," in plain[k] or uses_comma or largest >= 100 or (whole and plain[k].endswith("0")):
             values[k] = math.inf
     return values
+
+
+def with_thousands(texts: Sequence[str]) -> Floats:
+    """The cells as numbers, where the mark in each 1,250 or 1.250 is taken for a thousands mark."""
+    plain = map(_plain, texts)
+    return parse_numbers([re.sub("[.,]", "", text) if _EITHER_WAY.fullmatch(text) else text for text in plain])
+
+
+def with_decimals(texts: Sequence[str]) -> Floats:
+    """The same, with a decimal mark."""
+    return parse_numbers([text + "0" if _EITHER_WAY.fullmatch(text) else text for text in map(_plain, texts)])
+
+
+def may_have_thousands(texts: Sequence[str]) -> bool:
+    return any(_EITHER_WAY.fullmatch(_plain(text)) for text in texts if "," in text or "." in text)
+
+
+def tidied(amounts: Floats) -> Floats:
+    """Without the noise of arithmetic: 1.1 × 100, as in the pool's R data, is not quite 110."""
+    cents = np.round(amounts, 2)
+    return np.where(np.abs(amounts - cents) <= 1e-14 * np.abs(cents), cents, amounts)

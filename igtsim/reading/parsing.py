@@ -1,131 +1,190 @@
-"""From a table's text cells to people and their trials, with every check that one table allows."""
+"""From a table's text cells to games, with every check that one table allows."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
 
-from igtsim.arrays import Floats
+from igtsim.arrays import Ints
+from igtsim.errors import InputError
+from igtsim.reading.amounts import Amounts, course_of, settle_amounts
+from igtsim.reading.balance import Cards
 from igtsim.reading.columns import Column, Mask
-from igtsim.reading.decks import LETTER_A, NO_CHOICE, NO_DECK, deck_code
-from igtsim.reading.files import NoTrials
-from igtsim.reading.ids import checked_ids, id_from_place, order_and_gaps
-from igtsim.reading.layouts import ROLES, simplified
-from igtsim.reading.limits import MAX_AMOUNT, check_limit
-from igtsim.reading.long_tables import NET_ONLY
-from igtsim.reading.numerals import parse_numbers
-from igtsim.reading.person import Origin, Person
-from igtsim.reading.raw import RawTable, Request
-from igtsim.reading.wording import quoted
-from igtsim.task import MAX_PARTICIPANTS, MAX_TRIALS, Trials
+from igtsim.reading.decks import LABEL_A, LETTER_A, NO_CHOICE, NO_DECK, plain_label
+from igtsim.reading.game import Game, Origin
+from igtsim.reading.ids import checked_ids, id_from_place, refuse_hidden_ids
+from igtsim.reading.layouts import simplified
+from igtsim.reading.limits import check_limit
+from igtsim.reading.order import Runs, find_runs, missing_numbers
+from igtsim.reading.other_tasks import refuse_two_tasks
+from igtsim.reading.people import is_missing
+from igtsim.reading.raw import NothingSelected, NoTrials, RawTable, Request
+from igtsim.reading.rows import selected_rows, trial_rows
+from igtsim.reading.selection import loosely
+from igtsim.reading.sessions import game_starts, session_labels
+from igtsim.reading.wording import listed, natural_order, quoted
+from igtsim.task import DECKS, MAX_PARTICIPANTS, MAX_TRIALS, Trials
 
-_MISSING_CODES = {-9, -99, -999, -9999}
 
-
-def parse_people(table: RawTable, request: Request) -> tuple[list[Person], list[str]]:
-    """Those who made a choice, with their decks still coded as written, and the IDs of those who made none."""
-    source = table.grid.source
-    codes, is_trial = _trial_rows(table)
-    if not (codes[is_trial] >= 0).any():
-        found = "no row below the header names a deck" if len(codes) else "there is a header but no rows below it"
+def parse_games(table: RawTable, request: Request) -> list[Game]:
+    """Their decks are still coded as written."""
+    source, had_rows = table.grid.source, len(table) > 0
+    rows = trial_rows(selected_rows(table, request), request)
+    table, codes = rows.table, rows.decks
+    if not len(table):
+        found = "no row below the header names a deck" if had_rows else "there is a header but no rows below it"
         raise NoTrials(f"{source}: no trials, as {found}. Export the data again.")
-    codes = codes[is_trial]
-    columns = {role: column.take(is_trial) for role, column in table.columns.items()}
-    _check_decks(columns["deck"], codes, table.layout.decks_from_one)
-    named = "participant" in columns and columns["participant"].texts != [""]
-    ids = (
-        checked_ids(columns["participant"], columns.get("trial")) if named else id_from_place(columns["deck"], request)
-    )
-    check_limit(len(ids.texts), MAX_PARTICIPANTS, "participants", source)
-    order, gaps = order_and_gaps(ids, columns.get("trial"), named)
-    groups = _groups(ids, columns.get("group"), request)
-
+    ids, named = _ids(table, request)
+    refuse_two_tasks(table, ids, codes, request)
+    codes = _checked_decks(table, codes, ids, request)
+    runs = find_runs(table, ids, codes, named, request)
+    table, ids, codes = table.take(runs.order), ids.take(runs.order), codes[runs.order]
     chosen = codes >= 0
-    wins, losses = np.zeros((2, len(codes)))
-    wins[chosen], losses[chosen] = _amounts(columns["win"].take(chosen), columns["loss"].take(chosen))
-    missed = np.bincount(ids.codes[~chosen], minlength=len(ids.texts))
-    counts = np.bincount(ids.codes[chosen], minlength=len(ids.texts))
-    most = f"trials for participant {quoted(ids.texts[counts.argmax()])}"
-    check_limit(counts.max(), MAX_TRIALS, most, source, "Check that each person has an ID of their own.")
-    order = order[chosen[order]]
-    decks, wins, losses = codes[order].astype(np.int64), wins[order], losses[order]
+    _refuse_tallies(table, codes, runs)
+    gaps = np.zeros(len(codes), np.int64) if table.layout.screens and _counts_screens(table) else missing_numbers(runs)
+    amounts = settle_amounts(table.take(chosen), _cards(codes, runs, gaps), request)
+    is_start, notes = game_starts(runs, course_of(amounts, chosen), ids, named, request)
 
-    anonymous = not (named or "trial" in columns or table.layout.decks_from_one or "participant" in request.columns)
+    starts = np.flatnonzero(is_start)
+    counts, missed, gaps = (np.add.reduceat(each.astype(np.int64), starts) for each in (chosen, ~chosen, gaps))
+    most = f"trials for participant {quoted(ids[starts[counts.argmax()]])}"
+    check_limit(counts.max(), MAX_TRIALS, most, source, "Check that each person has an ID of their own.")
+    if not counts.all():
+        _refuse_idle(ids, int(starts[counts.argmin()]))
+    grid, kind = table.grid, _kind(table, runs, amounts, named)
+    said = (*rows.notes, *notes, *amounts.notes)
     origin = Origin(
         source,
-        table.grid.path,
+        grid.path,
+        grid.part,
         table.layout,
-        _kind(table, named),
-        int((~is_trial).sum()),
+        kind,
+        named,
+        amounts.net_only,
+        rows.skipped,
         table.unused_group,
-        anonymous,
+        said,
     )
-    people = [
-        Person(
-            ids.texts[k], groups[k], Trials(decks[a:b], wins[a:b], losses[a:b]), int(missed[k]), int(gaps[k]), origin
+    sessions, groups = session_labels(runs, is_start, ids), _groups(ids, table.one("group"), request)
+    decks, wins, losses = codes[chosen].astype(np.int64), amounts.wins, amounts.losses
+    games = [
+        Game(
+            ids[row],
+            sessions[k],
+            groups[ids.codes[row]],
+            Trials(decks[a:b], wins[a:b], losses[a:b]),
+            int(missed[k]),
+            int(gaps[k]),
+            origin,
         )
-        for k, (a, b) in enumerate(pairwise([0, *np.cumsum(counts)]))
-        if b > a
+        for k, (row, (a, b)) in enumerate(zip(starts, pairwise([0, *np.cumsum(counts)]), strict=True))
     ]
-    return people, [ids.texts[k] for k in np.flatnonzero(counts == 0)]
+    for name in request.covariates:
+        if column := table.one(f"covariate {name}"):
+            for k, text in _constant(column, is_start).items():
+                games[k].covariates[name] = text
+    return games
 
 
-def _trial_rows(table: RawTable) -> tuple[np.ndarray, Mask]:
-    """Each row's deck code, and whether it is a trial: it has a choice, or else a trial number."""
-    deck, trial = table.columns["deck"], table.columns.get("trial")
-    codes = deck.each(deck_code, np.int8)
-    other_screens = _other_screens(table)
-    codes[other_screens] = NO_CHOICE
-    if (codes == 0).any():
-        # Every card wins or loses something, so a deck 0 that never does is a program's code for no response.
-        amounts = (table.columns[role].take(codes == 0).texts for role in ("win", "loss"))
-        if not any((np.abs(parse_numbers(texts)) > 0).any() for texts in amounts):
-            codes[codes == 0] = NO_CHOICE
-    if trial is None:
-        return codes, (codes != NO_CHOICE) | table.columns["win"].each(bool)
-    numbered = ~np.isnan(parse_numbers(trial.texts))[trial.codes]
-    return codes, (numbered | (codes != NO_CHOICE)) & ~other_screens
+def _ids(table: RawTable, request: Request) -> tuple[Column, bool]:
+    """The IDs, and whether a column gave them."""
+    ids = table.one("participant")
+    if ids and ids.texts != [""]:
+        check_limit(len(ids.texts), MAX_PARTICIPANTS, "participants", table.grid.source)
+        return checked_ids(ids, table.one("trial")), True
+    name = id_from_place(table.grid, request)
+    if request.excluded.covers(name):
+        raise NothingSelected(f"{table.grid.source}: everyone is excluded. Leave someone in.")
+    if not table.all("trial", "loop") and "participant" not in request.columns:
+        refuse_hidden_ids(table)
+    return Column("participant", [name], np.zeros(len(table), np.int32), table.deck.lines, table.grid), False
 
 
-def _other_screens(table: RawTable) -> Mask:
-    """The rows that a program writes for instructions, practice and feedback."""
-    deck, trial = table.columns["deck"], table.columns.get("trial")
-    if trial and table.layout.loop_only:
-        return ~trial.each(bool)
-    if trial and table.layout.cards:
-        cards = deck.each(lambda text: table.layout.cards in text.lower())
-        ids = table.columns.get("participant")
-        counts = trial.codes + (ids.codes.astype(np.int64) * len(trial.texts) if ids else 0)
-        return ~cards & (np.isin(counts, counts[cards]) | trial.each(lambda text: text in ("", "0")))
-    return np.zeros(len(deck.codes), bool)
-
-
-def _check_decks(column: Column, codes: np.ndarray, from_one: bool) -> None:
-    column.refuse(codes == NO_DECK, "is not a deck. Decks are A to D, 1 to 4 or 0 to 3; leave a missed trial empty.")
+def _checked_decks(table: RawTable, codes: np.ndarray, ids: Column, request: Request) -> np.ndarray:
+    column = table.deck
+    if (codes == NO_DECK).any():
+        column.refuse(codes == NO_DECK, f"is not a deck{_deck_remedy(table, codes, ids, request)}")
+    if not (codes >= 0).any():
+        _refuse_idle(ids, 0)
+    labelled = codes >= LABEL_A
+    if labelled.any():
+        mixed = np.isin(ids.codes, ids.codes[labelled]) & (codes >= 0) & ~labelled
+        column.refuse(
+            mixed, f"is not among the decks {listed(request.decks)}, as this person's others are. Correct it."
+        )
+        codes = np.where(labelled, codes - LABEL_A + LETTER_A, codes)
     letters, numbers = codes >= LETTER_A, (codes >= 0) & (codes < LETTER_A)
     column.refuse(_rarer(letters, numbers), "is written unlike the other decks. Use letters or numbers, not both.")
-    odd = codes == 0 if from_one else _rarer(codes == 4, codes == 0)
+    odd = codes == 0 if table.layout.decks_from_one else _rarer(codes == 4, codes == 0)
     column.refuse(odd, "would be a fifth deck. Number the decks 1 to 4 or 0 to 3 for everyone, or write A to D.")
+    return codes
+
+
+def _deck_remedy(table: RawTable, codes: np.ndarray, ids: Column, request: Request) -> str:
+    if request.decks:
+        return f": --decks names {listed(request.decks)}. Correct it, or leave a missed trial empty."
+    theirs = np.isin(ids.codes, ids.codes[codes == NO_DECK]) & (codes != NO_CHOICE)
+    own = table.deck.take(theirs).merged(plain_label)
+    who = f" of participant {quoted(ids[int(np.argmax(codes == NO_DECK))])}"
+    if len(own.texts) > len(DECKS) or (codes[theirs] == NO_DECK).mean() < 0.2:
+        return ". Decks are A to D, 1 to 4 or 0 to 3; leave a missed trial empty."
+    if labels := _in_order(own, table.take(theirs)):
+        return f"{who}. If these are decks A to D, in this order, add --decks {','.join(labels)}"
+    return f"{who}. Name all four labels in the order A to D, as in --decks E,F,G,H. Here are {listed(own.texts)}."
+
+
+def _in_order(decks: Column, table: RawTable) -> list[str]:
+    """Four labels in the order A to D: by the alphabet if they follow each other, or else by what their cards pay."""
+    labels = [plain_label(text) for text in decks.texts]
+    labels = [label.upper() if len(label) == 1 else label for label in labels]
+    if len(labels) != len(DECKS) or not all(re.fullmatch(r"[\w.+-]+", label) for label in labels):
+        return []
+    ordered = sorted(labels, key=natural_order)
+    if all(a[:-1] == b[:-1] and ord(b[-1]) - ord(a[-1]) == 1 for a, b in pairwise(ordered)):
+        return ordered
+    if not ((win := table.one("win")) and (loss := table.one("loss"))):
+        return []
+    cards = np.bincount(decks.codes)
+    wins = np.bincount(decks.codes, np.nan_to_num(win.values(), posinf=0)) / cards
+    losing = np.bincount(decks.codes, np.abs(loss.values()) > 0) / cards
+    c, d, a, b = (k for pair in np.argsort(wins).reshape(2, 2) for k in sorted(pair, key=lambda k: -losing[k]))
+    clear = min(wins[a], wins[b]) > 1.3 * max(wins[c], wins[d]) and losing[a] > losing[b] and losing[c] > losing[d]
+    return [labels[k] for k in (a, b, c, d)] if clear else []
 
 
 def _rarer(one: Mask, other: Mask) -> Mask:
     return one if one.sum() <= other.sum() else other
 
 
-def _amounts(win: Column, loss: Column) -> tuple[Floats, Floats]:
-    wins, losses = (column.numbers(if_empty="Write 0 where there was none.") for column in (win, loss))
-    if set(wins[wins < 0]) <= _MISSING_CODES:
-        win.refuse(wins < 0, "looks like a code for a missing value. Give the amount, or delete the row.")
-    win.refuse(wins < 0, f"is negative, so the column seems to hold net outcomes. {NET_ONLY}")
-    loss.refuse(_rarer(losses < 0, losses > 0), "has another sign than the other losses. Give all losses one sign.")
-    for column, values in ((win, wins), (loss, losses)):
-        column.refuse(np.abs(values) > MAX_AMOUNT, f"is above the limit of {MAX_AMOUNT:,.0f}. Correct it.")
-    return tidied(np.abs(wins)), tidied(np.abs(losses))
+def _refuse_idle(ids: Column, row: int) -> None:
+    raise InputError(
+        f"{ids.grid.place(ids.lines[row])}: participant {quoted(ids[row])} has trials, but no choice in any. Check "
+        f"the deck column, or leave them out with --exclude {ids[row]}"
+    )
 
 
-def tidied(amounts: Floats) -> Floats:
-    """Without the noise of arithmetic: 1.1 × 100, as in the pool's R data, is not quite 110."""
-    cents = np.round(amounts, 2)
-    return np.where(np.abs(amounts - cents) <= 1e-14 * cents, cents, amounts)
+def _refuse_tallies(table: RawTable, codes: np.ndarray, runs: Runs) -> None:
+    """A row for each deck of each person, or of each block, is a table of sums or of the task's cards."""
+    by_hand = table.grid.path is None and runs.new_game.sum() == 1  # a few trials typed in Python
+    if runs.numbers is None and len(codes) % len(DECKS) == 0 and not by_hand:
+        rounds = codes.reshape(-1, len(DECKS))
+        if (np.diff(rounds) == 1).all() and not runs.new_game.reshape(rounds.shape)[:, 1:].any():
+            raise NoTrials(f"{table.grid.source}: {TOTALS} Its rows go through the decks in turn.")
+
+
+TOTALS = "totals, with no trials. The models need each choice in order, so give the files with a row for each trial."
+
+
+def _counts_screens(table: RawTable) -> bool:
+    return any(simplified(column.name) == "trialindex" for column in table.all("trial"))
+
+
+def _cards(codes: np.ndarray, runs: Runs, gaps: Ints) -> Cards:
+    chosen, opens = codes >= 0, runs.new_game | runs.restart
+    run = np.cumsum(opens)[chosen]
+    follows = np.r_[False, chosen[:-1]] & ~opens & (gaps == 0)
+    starts = np.r_[True, np.diff(run) != 0]
+    return Cards(codes[chosen], starts, follows[chosen], (opens & (gaps == 0))[chosen], runs.restart[chosen])
 
 
 def _groups(ids: Column, group: Column | None, request: Request) -> list[str | None]:
@@ -139,11 +198,29 @@ def _groups(ids: Column, group: Column | None, request: Request) -> list[str | N
     return [group.texts[code] for code in of_person]
 
 
-def _kind(table: RawTable, named: bool) -> str:
-    names = {role: table.columns[role].name for role in ROLES if role in table.columns}
-    details = [f"{role} = {name}" for role, name in names.items() if simplified(name) != role]
+def _constant(column: Column, is_start: Mask) -> dict[int, str]:
+    """The one value of each game that has one. It may stand on only some of the rows."""
+    column = column.merged(loosely)
+    filled = ~column.each(is_missing)
+    game, codes = (np.cumsum(is_start) - 1)[filled], column.codes[filled]
+    changes = np.r_[False, (np.diff(codes) != 0) & (np.diff(game) == 0)][: len(game)]
+    column.take(filled).refuse(
+        changes, "changes within a game. A covariate needs one value for each person or session."
+    )
+    firsts = np.unique(game, return_index=True)[1]
+    return {int(game[row]): column.texts[codes[row]] for row in firsts}
+
+
+def _kind(table: RawTable, runs: Runs, amounts: Amounts, named: bool) -> str:
+    """The layout, and which column was taken for what."""
     if table.layout.name == "wide table":
         return table.layout.name
+    names = {role: column.name for role in ("participant", "trial", "deck") if (column := table.one(role))}
+    if loops := [loop.name for loop in table.all("loop") if all(loop.texts)]:
+        names["trial"] = " and ".join(loops)
+    names |= {"session": runs.session.name} if runs.session else {}
+    names |= {role: column.name for role, column in amounts.taken.items()}
+    details = [f"{role} = {name}" for role, name in names.items() if named or role != "participant"]
     details += [] if named or table.grid.path is None else ["one participant a file, named after it"]
     details += [] if "trial" in names else ["trials in the order of the rows"]
-    return table.layout.name + (f" ({'; '.join(details)})" if details else "")
+    return f"{table.layout.name} ({'; '.join(details)})"

@@ -1,38 +1,95 @@
 """A table whose columns have been found, and whose cells are still text."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from igtsim.errors import InputError, unknown
-from igtsim.reading.columns import Column
+import numpy as np
+
+from igtsim.arrays import Ints
+from igtsim.errors import InputError
+from igtsim.reading.columns import Column, Mask
 from igtsim.reading.grids import Grid
-from igtsim.reading.layouts import ROLES, Layout
+from igtsim.reading.layouts import Layout
+from igtsim.reading.options import KEYWORDS, PLACES
+from igtsim.reading.selection import Condition, Exclusions
 
-PLACES = ("file", "folder")  # these may stand for a column of IDs or groups
+Wanted = Callable[[list[str]], bool]  # judges a column by its first cells
+
+
+class NoTrials(InputError):
+    """A file or sheet without trials, which is no fault where it lies beside others that have them."""
+
+
+class NothingSelected(NoTrials):
+    """A table all of whose trials the user left out."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user said, as far as it concerns the tables of trials."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    where: Sequence[Condition] = ()
+    decks: tuple[str, ...] = ()
+    group_by: str | None = None
+    excluded: Exclusions = field(default_factory=Exclusions)
+    opening_balance: float | None = None
+    covariates: Sequence[str] = ()
+    any_scale: bool = False  # the user vouches for the size of the amounts
+
+    @property
+    def group_column(self) -> str | None:
+        return None if self.group_by in PLACES else self.group_by
+
+    def keyword(self, role: str) -> str:
+        word = self.columns.get(role, "").lower()
+        return word if word in KEYWORDS.get(role, ()) else ""
+
+    @property
+    def extra_columns(self) -> dict[str, str]:
+        """The names of the columns that have no role, under their keys in a table."""
+        wanted = {condition.key: condition.name for condition in self.where}
+        return wanted | {f"covariate {name}": name for name in self.covariates}
 
 
 @dataclass(frozen=True)
 class RawTable:
     grid: Grid
     layout: Layout
-    columns: dict[str, Column]  # by role, and `group`
+    columns: dict[str, list[Column]]  # for each role, the columns that may have it, the surest first
+    rivals: Mapping[str, int] = field(default_factory=dict)  # how many of those are equally sure
+    names: Sequence[str] = ()  # of all columns
     unused_group: str = ""  # a column that might have been meant as the group
+    read_rest: Callable[[Wanted], list[Column]] = lambda wanted: []
+    rows: Ints | None = None  # of those that were read, the ones still here
 
+    def __len__(self) -> int:
+        return len(self.columns["deck"][0].codes)
 
-@dataclass(frozen=True)
-class Request:
-    """What the user said about the columns."""
+    def all(self, *roles: str) -> list[Column]:
+        return [column for role in roles for column in self.columns.get(role, ())]
 
-    columns: Mapping[str, str]
-    group_by: str | None
-
-    def __post_init__(self) -> None:
-        for role, name in self.columns.items():
-            if role not in ROLES:
-                raise unknown("role for a column", role, ROLES)
-            if not name.strip():
-                raise InputError(f"No column is named for the {role}. Write it as --column {role}=NAME.")
+    def one(self, role: str) -> Column | None:
+        return next(iter(self.all(role)), None)
 
     @property
-    def group_column(self) -> str | None:
-        return None if self.group_by in PLACES else self.group_by
+    def deck(self) -> Column:
+        return self.columns["deck"][0]
+
+    def rest(self, wanted: Wanted) -> list[Column]:
+        """Columns without a role. They cost another pass through the file, so they are read only to settle a doubt."""
+        return [column if self.rows is None else column.take(self.rows) for column in self.read_rest(wanted)]
+
+    def take(self, rows: Mask | Ints) -> "RawTable":
+        places = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64, copy=False)
+        if len(places) == len(self) and (np.diff(places) == 1).all():
+            return self
+        lines = self.deck.lines[places]  # shared, where all cells of a row come from one line
+        columns = {
+            role: [column.take(places, lines if column.lines is self.deck.lines else None) for column in own]
+            for role, own in self.columns.items()
+        }
+        return replace(self, columns=columns, rows=places if self.rows is None else self.rows[places])
+
+    def with_columns(self, **columns: list[Column]) -> "RawTable":
+        return replace(self, columns=self.columns | columns)

@@ -1,143 +1,159 @@
-"""The people of all tables as one sample: copies, groups and the scale of the payoffs."""
+"""The games of all tables as one sample: copies, groups and what the table of people adds."""
 
 import os
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 
 from igtsim.errors import InputError
-from igtsim.reading.parsing import tidied
-from igtsim.reading.person import Person
-from igtsim.reading.wording import counted, from_path, listed, quoted
-from igtsim.task import Trials
+from igtsim.reading.game import Game
+from igtsim.reading.people import MOST_LISTED, People, is_missing
+from igtsim.reading.selection import Condition, Exclusions, loosely
+from igtsim.reading.wording import counted, distinctive, from_path, listed, quoted, shared_start
 
-USUAL_WINS = (20, 400)  # for a participant's median win; the task's versions win 40 to 170
-
-
-def natural_order(text: str) -> tuple[list[object], str]:
-    """Subj_2 sorts before Subj_10."""
-    parts = re.split(r"([0-9]+)", text.casefold())
-    return [(len(part.lstrip("0")), part.lstrip("0")) if k % 2 else part for k, part in enumerate(parts)], text
+_TOO_LONG_FOR_CHANCE = 20  # trials: two games that share as many are one
 
 
-def without_copies(people: Sequence[Person]) -> tuple[list[Person], list[str]]:
-    """Each participant once and in natural order, and a note on the copies."""
-    kept: dict[str, Person] = {}
+def without_copies(games: Sequence[Game]) -> tuple[list[Game], list[str]]:
+    """Each game once, and a note on the copies. A copy with wins and losses apart is the one kept."""
+    kept: dict[str, list[Game]] = defaultdict(list)
     copies = []
-    for person in people:
-        first = kept.setdefault(person.id, person)
-        if first is person:
-            continue
-        clash = f"{person.origin.source}: participant {quoted(person.id)} is also in {first.origin.source}"
-        if not _same(first.trials, person.trials):
-            raise InputError(f"{clash}, with other trials. Give each person or session an ID of their own.")
-        if first.group and person.group and first.group.casefold() != person.group.casefold():
-            raise InputError(f"{clash}, in another group. Remove one of the two.")
-        first.group = first.group or person.group
-        copies.append(person)
-    places = listed(dict.fromkeys(Path(person.origin.source).name for person in copies))
-    note = f"Skipped a second copy (same ID and trials) of {counted(len({p.id for p in copies}), 'participant')}"
-    return [kept[name] for name in sorted(kept, key=natural_order)], [f"{note}, in {places}."] if copies else []
+    for game in sorted(games, key=lambda game: game.origin.net_only):
+        earlier = kept[game.participant]
+        for first in (first for first in earlier if first.origin is not game.origin):
+            clash = f"{game.origin.source}: participant {quoted(game.participant)} is also in {first.origin.source}"
+            one_session = loosely(first.session or "1") == loosely(game.session or "1")
+            if _same(first, game) and (one_session or len(game.trials) >= _TOO_LONG_FOR_CHANCE):
+                copies.append(game)
+            elif one_session and not any(_same(other, game) for other in earlier):
+                raise InputError(f"{clash}, with other trials. {_two_games(first, game)}")
+            if first.group and game.group and first.group.casefold() != game.group.casefold():
+                raise InputError(f"{clash}, in another group. Remove one of the two.")
+            first.group = game.group = first.group or game.group
+            if copies and copies[-1] is game:
+                break
+        else:
+            earlier.append(game)
+    places = listed(dict.fromkeys(Path(game.origin.source).name for game in copies))
+    who = counted(len({game.participant for game in copies}), "participant")
+    notes = [f"Skipped a second copy (same ID and trials) of {who}, in {places}."] if copies else []
+    return [game for own in kept.values() for game in own], notes
 
 
-def _same(one: Trials, other: Trials) -> bool:
-    return all(np.array_equal(getattr(one, part), getattr(other, part)) for part in ("decks", "wins", "losses"))
+def _two_games(first: Game, second: Game) -> str:
+    one, other = (Path(game.origin.path or "") for game in (first, second))
+    place = "folder" if one.name == other.name and one != other else "file"
+    people = "give each their own ID" if first.origin.named or place == "file" else "add --column participant=folder"
+    return f"If they are two people, {people}. If they are two sessions of one, add --column session={place}"
 
 
-def group_by_place(people: Sequence[Person], place: str) -> None:
-    """Put each person in the group of their `file` or `folder`."""
-    paths = {p.origin: Path(os.path.abspath(p.origin.path)) for p in people if p.origin.path}
+def _same(one: Game, other: Game) -> bool:
+    a, b = one.trials, other.trials
+    if not np.array_equal(a.decks, b.decks):
+        return False
+    if one.origin.net_only or other.origin.net_only:
+        return np.allclose(a.wins - a.losses, b.wins - b.losses)
+    return np.array_equal(a.wins, b.wins) and np.array_equal(a.losses, b.losses)
+
+
+def add_people(
+    games: list[Game],
+    people: People,
+    group_by: str | None,
+    needs_groups: bool,
+    covariates: Sequence[str],
+    where: Sequence[Condition],
+    excluded: Exclusions,
+) -> tuple[list[Game], list[str]]:
+    """The games that `where` selects, with their groups and covariates, and notes on who is missing on either side."""
+    source, left_out = people.ids.grid.source, excluded.names
+    rows = people.rows_of([*(game.participant for game in games), *left_out])
+    if not any(game.participant in rows for game in games):
+        ours = listed(dict.fromkeys(game.participant for game in games))
+        raise InputError(
+            f"{source}: no ID in column {quoted(people.ids.name)} ({listed(people.ids.texts)}) is a participant's "
+            f"({ours}). Name the column of IDs `participant`, and type them as in the trials."
+        )
+    notes = []
+    if absent := list(dict.fromkeys(game.participant for game in games if game.participant not in rows)):
+        notes.append(f"Have trials, but no row in {Path(source).name}: {listed(absent, MOST_LISTED)}.")
+    matched = {people.ids[row] for row in rows.values()}
+    if idle := [name for name in people.ids.texts if name not in matched]:
+        notes.append(f"Have a row in {Path(source).name}, but no trials: {listed(idle, MOST_LISTED)}.")
+
+    def cells(name: str) -> dict[str, str] | None:
+        column = people.column(name)
+        return {participant: column[row] for participant, row in rows.items()} if column else None
+
+    for condition in where:
+        if (values := cells(condition.name)) is not None:
+            games = [game for game in games if condition.holds(values.get(game.participant, ""))]
+    for name in covariates:
+        values = cells(name) or {}
+        for game in games:
+            if not is_missing(text := values.get(game.participant, "")):
+                game.covariates[name] = text
+    if group_by:
+        groups = cells(group_by) or {}
+        without = list(dict.fromkeys(g.participant for g in games if is_missing(groups.get(g.participant, ""))))
+        problem = f"{source}: column {quoted(group_by)} gives no group for {listed(without, MOST_LISTED)}."
+        if without and needs_groups:
+            remedy = f"Add them, or leave them out with --exclude {','.join([*excluded.met, *without[:MOST_LISTED]])}"
+            raise InputError(" ".join([problem, *notes[bool(absent) :], remedy]))
+        notes += [f"No groups are used. {problem}"] * bool(without)
+        for game in games:
+            game.group = None if without else groups[game.participant]
+    return games, notes
+
+
+def group_by_place(games: Sequence[Game], place: str) -> None:
+    """Put each game in the group of its `file` or `folder`."""
+    paths = {p.origin: Path(os.path.abspath(p.origin.path)) for p in games if p.origin.path}
     if not paths:
         raise InputError(f"A table in memory has no {place} to group by. Name one of its columns.")
     files = list(dict.fromkeys(paths.values()))
-    shared = _shared_start([path.parent.parts for path in files])
+    shared = shared_start([path.parent.parts for path in files])
     if place == "folder":
         # The highest level at which they differ: PEBL gives each participant a folder within the group's.
         labels = [path.parent.parts[: shared + 1][-1] for path in files]
     else:
-        labels = _distinctive([path.stem for path in files])
+        labels = distinctive([path.stem for path in files])
         if len(set(labels)) < len(files):
             labels = ["/".join(path.parts[shared:]) for path in files]
     label_of = dict(zip(files, labels, strict=True))
-    for person in people:
-        person.group = from_path(label_of[paths[person.origin]])
+    for game in games:
+        game.group = from_path(label_of[paths[game.origin]])
 
 
-def _shared_start(sequences: Sequence[Sequence[str]]) -> int:
-    return len(list(takewhile(lambda items: len(set(items)) == 1, zip(*sequences, strict=False))))
-
-
-def _distinctive(names: list[str]) -> list[str]:
-    """IGTdata_heroin and IGTdata_control, without the words that all share."""
-    words = [re.split(r"([ _.-]+)", name) for name in names]
-    head = _shared_start(words)
-    tail = _shared_start([each[head:][::-1] for each in words])
-    short = ["".join(each[head : len(each) - tail]).strip(" _.-") for each in words]
-    return short if all(re.search(r"[^\W\d]", name) for name in short) else names
-
-
-def settle_groups(people: Sequence[Person]) -> list[str]:
+def settle_groups(games: Sequence[Game]) -> list[str]:
     """Leave everyone with a group, or no one, and give the notes on it."""
-    without = [person for person in people if person.group is None]
+    without = [game for game in games if game.group is None]
     if not without:
-        return _one_spelling(people)
-    if len(without) < len(people):
-        for person in people:
-            person.group = None
+        return _one_spelling(games)
+    if len(without) < len(games):
+        for game in games:
+            game.group = None
         return [f"No groups are used, as {without[0].origin.source} has none. Try --group-by file or folder."]
-    if column := next((person.origin.unused_group for person in people if person.origin.unused_group), None):
+    if column := next((game.origin.unused_group for game in games if game.origin.unused_group), None):
         return [f"No groups are used. To take them from the column of that name, add --group-by {column}."]
-    if 1 < len({person.origin.path for person in people}) <= len(people) / 2:
+    if (
+        1 < len({game.origin.path for game in games}) <= len({game.participant for game in games}) / 2
+        and not games[0].session
+    ):
         return ["No groups are used. If each file is a group, add --group-by file."]
     return []
 
 
-def _one_spelling(people: Sequence[Person]) -> list[str]:
+def _one_spelling(games: Sequence[Game]) -> list[str]:
     """Patient and patient are one group, under its commonest spelling."""
-    sizes = Counter(str(person.group) for person in people)
+    sizes = Counter(str(game.group) for game in games)
     usual = {label.casefold(): label for label, _ in reversed(sizes.most_common())}
-    for person in people:
-        person.group = usual[str(person.group).casefold()]
+    for game in games:
+        game.group = usual[str(game.group).casefold()]
     others = [
         f"{quoted(label)} as {quoted(usual[label.casefold()])}" for label in sizes if label != usual[label.casefold()]
     ]
     notes = [f"Groups that differ only in letter case are one: read {listed(others)}."] if others else []
     return notes + ["CHECK: 'NA' is taken as a group's name, not as a missing group."] * ("NA" in sizes)
-
-
-def apply_scale(people: Sequence[Person], scale: float | None) -> list[str]:
-    """Multiply the amounts. Without a scale, amounts far from the usual ones are refused."""
-    typical = {}
-    for person in people:
-        if scale is not None and scale != 1:
-            for amounts in (person.trials.wins, person.trials.losses):
-                amounts[:] = tidied(amounts * scale)
-        wins = np.sort(person.trials.wins[person.trials.wins > 0])
-        typical[person] = wins[len(wins) // 2] if len(wins) else 0.0
-    odd = [person for person in people if not USUAL_WINS[0] <= typical[person] <= USUAL_WINS[1]]
-    if scale is None and odd:
-        raise _off_scale(odd[0], typical[odd[0]], everyone=len(odd) == len(people))
-    notes = [] if scale in (None, 1) else [f"Wins and losses were multiplied by {scale:g}."]
-    if odd:
-        who = f"{counted(len(odd), 'participant')} ({listed(person.id for person in odd)})"
-        notes.append(f"Wins are far from the usual 50 to 100 for {who}, so their parameters are on another scale.")
-    return notes
-
-
-def _off_scale(person: Person, win: float, everyone: bool) -> InputError:
-    if not win:
-        remedy = "Check the win column"
-    elif everyone:
-        remedy = (
-            f"Give the factor that brings them there, such as --payoff-scale {10 ** np.round(np.log10(70 / win)):g}"
-        )
-    else:
-        remedy = "Other participants are on the usual scale, so convert these amounts in the file"
-    return InputError(
-        f"{person.origin.source}: participant {quoted(person.id)} typically wins {win:g}, but the models expect "
-        f"wins of about 50 to 100. {remedy}, or keep them as they are with --payoff-scale 1."
-    )

@@ -12,7 +12,7 @@ from igtsim.errors import InputError
 from igtsim.reading.columns import Header, column_of
 from igtsim.reading.files import open_tables
 from igtsim.reading.grids import Grid
-from igtsim.reading.long_tables import columns_named
+from igtsim.reading.layouts import columns_named
 from igtsim.reading.wording import listed, quoted
 
 
@@ -54,7 +54,7 @@ def _positions(names: list[str], needed: Sequence[str]) -> dict[str, list[int]]:
 def _likeness(header: Header, needed: Sequence[str]) -> tuple[int, bool]:
     """More needed columns come first. Then a row as wide as the next: a title may use the same words."""
     found = sum(map(bool, _positions(header.names, needed).values()))
-    below = header.sample()[:1]
+    below = header.sample[:1]
     width = sum(map(bool, header.names))
     return found, width > 1 and bool(below) and abs(sum(map(bool, below[0])) - width) <= 1
 

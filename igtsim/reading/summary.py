@@ -5,66 +5,80 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from igtsim.reading.person import Person
+from igtsim.reading.game import Game
+from igtsim.reading.people import MOST_LISTED
+from igtsim.reading.selection import loosely
+from igtsim.reading.sessions import session_order
 from igtsim.reading.sources import Harvest
 from igtsim.reading.wording import counted, listed
 from igtsim.task import DECKS
 
 DECK_SIZES = (40, 60)  # of the versions in which a deck can end
+_MOST_NOTES = 20
 _ENOUGH_CARDS = 80  # to judge the payoffs by
 
 
-def describe_sample(people: Sequence[Person]) -> list[str]:
-    lengths = Counter(len(person.trials) for person in people)
+def describe_sample(games: Sequence[Game], net_only: bool) -> list[str]:
+    lengths = Counter(len(game.trials) for game in games)
     each = f"{min(lengths):,}" if len(lengths) == 1 else f"{min(lengths):,} to {max(lengths):,}"
-    total = counted(sum(len(person.trials) for person in people), "trial")
-    kinds = listed(dict.fromkeys(person.origin.kind for person in people), longest=300)
-    notes = [f"Read {counted(len(people), 'participant')} and {total} ({each} each). Layout: {kinds}."]
+    total = counted(sum(len(game.trials) for game in games), "trial")
+    groups = {game.participant: game.group for game in games}
+    origins = dict.fromkeys(game.origin for game in games)
+    kinds = listed(dict.fromkeys(origin.kind for origin in origins), longest=400)
+    per = "each" if games[0].session is None else "a session"
+    notes = [f"Read {counted(len(groups), 'participant')} and {total} ({each} {per}). Layout: {kinds}."]
+    notes += list(dict.fromkeys(note for origin in origins for note in origin.notes))[:_MOST_NOTES]
     usual = lengths.most_common(1)[0][0]
-    if short := [f"{p.id} ({len(p.trials)})" for p in people if len(p.trials) < usual]:
+    if short := [f"{game.name} ({len(game.trials)})" for game in games if len(game.trials) < usual]:
         notes.append(f"Fewer trials than the usual {usual:,}: {listed(short)}.")
-    if people[0].group is not None:
-        sizes = Counter(person.group for person in people)
-        notes.append(f"Groups: {listed((f'{group} ({size:,})' for group, size in sizes.items()), 12)}.")
-    return [*notes, _payoffs(people), *_doubts(people), _exhaustion(people)]
+    sessions = sorted((game.session for game in games if game.session is not None), key=session_order)
+    for title, labels in (("Sessions", sessions), ("Groups", filter(None, groups.values()))):
+        if sizes := Counter(labels):
+            notes.append(f"{title}: {listed((f'{label} ({size:,})' for label, size in sizes.items()), 12)}.")
+    return [*notes, _payoffs(games, net_only), *([] if net_only else _doubts(games)), _exhaustion(games)]
 
 
-def _payoffs(people: Sequence[Person]) -> str:
-    decks = np.concatenate([person.trials.decks for person in people])
+def _payoffs(games: Sequence[Game], net_only: bool) -> str:
+    decks = np.concatenate([game.trials.decks for game in games])
     cards = np.bincount(decks, minlength=len(DECKS))
     wins, losses = (
-        np.bincount(decks, np.concatenate([getattr(person.trials, part) for person in people]), len(DECKS))
+        np.bincount(decks, np.concatenate([getattr(game.trials, part) for game in games]), len(DECKS))
         for part in ("wins", "losses")
     )
     means = (
-        f"{deck} {win / n:.0f} and {loss / n:.0f}" if n else f"{deck} never taken"
+        f"{deck} "
+        + ("never taken" if not n else f"{(win - loss) / n:.0f}" if net_only else f"{win / n:.0f} and {loss / n:.0f}")
         for deck, n, win, loss in zip(DECKS, cards, wins, losses, strict=True)
     )
-    return f"Mean win and loss a card: {', '.join(means)}."
+    return f"Mean {'net outcome' if net_only else 'win and loss'} a card: {', '.join(means)}."
 
 
-def _doubts(people: Sequence[Person]) -> list[str]:
+def _doubts(games: Sequence[Game]) -> list[str]:
     """Amounts that no usual version of the task gives. Another schedule may, so they are not refused."""
-    wins, losses = (np.concatenate([getattr(person.trials, part) for person in people]) for part in ("wins", "losses"))
+    wins, losses = (np.concatenate([getattr(game.trials, part) for game in games]) for part in ("wins", "losses"))
     if len(wins) < _ENOUGH_CARDS:
         return []
     if (wins > 0).mean() < 0.75 < (losses > 0).mean():
         return ["CHECK: many cards win nothing and most lose, unlike the usual task's. Are wins and losses swapped?"]
     if losses.any() and not (wins * losses).any():
         return ["CHECK: no card both wins and loses. If these are net outcomes split by sign, EV's fits are wrong."]
+    if wins.all() and losses.all():
+        return ["CHECK: every card loses. Does the column hold the penalty on offer, and not the one charged?"]
+    if ((wins == 0) & (losses == 0)).mean() > 0.1:
+        return ["CHECK: many cards neither win nor lose. If the participant passed on them, the models do not apply."]
     if not wins.sum() / 5 <= losses.sum() <= wins.sum() * 5:
         return ["CHECK: losses are out of proportion to wins. Does their column hold a total or a flag, or nothing?"]
     return []
 
 
-def _exhaustion(people: Sequence[Person]) -> str:
-    longest = max(len(person.trials) for person in people)
+def _exhaustion(games: Sequence[Game]) -> str:
+    longest = max(len(game.trials) for game in games)
     by_group = defaultdict(list)
-    for person in people:
-        decks = person.trials.decks
+    for game in games:
+        decks = game.trials.decks
         counts = np.bincount(decks)
         had_trials_left = counts[decks[-1]] < counts.max() or len(decks) < longest
-        by_group[person.group].append((counts.max(), had_trials_left))
+        by_group[game.group].append((counts.max(), had_trials_left))
     groups = [np.array(members) for members in by_group.values()]
     for size in reversed(DECK_SIZES):
         stopped = max(_stopped_at(size, np.concatenate(groups)), sum(_stopped_at(size, group) for group in groups))
@@ -85,19 +99,21 @@ def _stopped_at(size: int, people: np.ndarray) -> int:
     return at_end if few_beyond or stands_out else 0
 
 
-def describe_left_out(people: Sequence[Person], harvest: Harvest) -> list[str]:
+def describe_left_out(games: Sequence[Game], harvest: Harvest) -> list[str]:
     notes = []
     for what, counts in (
-        ("missed trial", {person.id: person.missed for person in people if person.missed}),
-        ("gap", {person.id: person.gaps for person in people if person.gaps}),
+        ("missed trial", {game.name: game.missed for game in games if game.missed}),
+        ("gap", {game.name: game.gaps for game in games if game.gaps}),
     ):
         if counts:
             why = "trial numbers without a row" if what == "gap" else "no choice"
             who = listed(f"{name} ({count:,})" for name, count in counts.items())
             notes.append(f"Closed up {counted(sum(counts.values()), what)} ({why}): {who}.")
-    if harvest.never_chose:
-        notes.append(f"Left out, for making no choice at all: {listed(harvest.never_chose)}.")
-    if rows := sum(origin.other_rows for origin in {person.origin for person in people}):
+    present = {loosely(game.participant) for game in games} if harvest.unselected else set()
+    present |= {loosely(name) for name in harvest.request.excluded.names}
+    if gone := [name for name in dict.fromkeys(harvest.unselected) if loosely(name) not in present]:
+        notes.append(f"Left out, for having no selected row: {listed(gone, MOST_LISTED)}.")
+    if rows := sum(origin.other_rows for origin in {game.origin for game in games}):
         notes.append(f"Skipped {counted(rows, 'row')} outside the trials, such as instructions, practice or totals.")
     if harvest.skipped:
         notes.append(f"Skipped {counted(len(harvest.skipped), 'table')} without trials: {listed(harvest.skipped)}.")
@@ -106,5 +122,7 @@ def describe_left_out(people: Sequence[Person], harvest: Harvest) -> list[str]:
             f"Skipped, for having neither IDs nor trial numbers, unlike the rest: {listed(harvest.card_lists)}."
         )
     if others := harvest.other_files:
-        notes.append(f"Did not open {counted(len(others), 'file')} of other kinds: {listed(others)}.")
+        notes.append(
+            f"Did not open {counted(len(others), 'file')} of other kinds: {listed(path.name for path in others)}."
+        )
     return notes

@@ -1,83 +1,142 @@
-"""The way from users' files to the trial table, and from that table to each participant's trials."""
+"""The way from users' files to their games, and from those to the trial table."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from numbers import Real
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from igtsim.errors import InputError
 from igtsim.reading.decks import settle_numbering
+from igtsim.reading.game import Game
 from igtsim.reading.limits import check_limit
-from igtsim.reading.person import Person
-from igtsim.reading.raw import PLACES, Request
-from igtsim.reading.sample import apply_scale, group_by_place, settle_groups, without_copies
+from igtsim.reading.numerals import tidied
+from igtsim.reading.options import PLACES, ReadingOptions
+from igtsim.reading.people import People
+from igtsim.reading.raw import Request
+from igtsim.reading.sample import add_people, group_by_place, settle_groups, without_copies
+from igtsim.reading.scale import apply_scale
+from igtsim.reading.selection import Exclusions, conditions
+from igtsim.reading.sessions import sessions_from_places, settle_sessions
 from igtsim.reading.sources import Harvest, Source
 from igtsim.reading.summary import describe_left_out, describe_sample
+from igtsim.reading.wording import listed, quoted
 from igtsim.task import DECKS, MAX_PARTICIPANTS, Trials
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """The trial table, and a few lines on how the files were understood."""
+    """The games in order of participant and session, and a few lines on how the files were understood."""
 
-    table: pd.DataFrame
+    games: list[Game]
+    net_only: bool  # wins and losses are not known apart
     notes: list[str]
 
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The trial table."""
+        games, lengths = self.games, [len(game.trials) for game in self.games]
 
-def read_trials(
-    source: Source,
-    *,
-    columns: Mapping[str, str] | None = None,
-    group_by: str | None = None,
-    payoff_scale: float | None = None,
-) -> Reading:
-    """Read a file, a folder, several of either, or a data frame.
+        def labels(name: str) -> dict[str, np.ndarray]:
+            cells = np.array([getattr(game, name) for game in games], dtype=object)
+            return {} if cells[0] is None else {name: cells.repeat(lengths)}
 
-    `columns` names the column for any of participant, trial, deck, win and loss. `group_by` is a column, "file" or
-    "folder". `payoff_scale` multiplies wins and losses.
+        decks, wins, losses = (
+            np.concatenate([getattr(g.trials, p) for g in games]) for p in ("decks", "wins", "losses")
+        )
+        amounts = {"net": wins - losses} if self.net_only else {"win": wins, "loss": losses}
+        table = {
+            **labels("participant"),
+            **labels("session"),
+            "trial": np.concatenate([np.arange(1, length + 1) for length in lengths]),
+            "deck": np.array(DECKS, dtype=object)[decks],
+            **{name: values if (values % 1).any() else values.astype(np.int64) for name, values in amounts.items()},
+            **labels("group"),
+        }
+        return pd.DataFrame(table, copy=False)
+
+
+def read_trials(source: Source, covariates: Sequence[str] = (), **options: Any) -> Reading:
+    """Read a file, a folder, several of either, or a data frame. `options` are those of ReadingOptions.
+
+    Each of `covariates` names a column of the people table, or else one of the trials that is constant in a game.
     """
-    if payoff_scale is not None and not (isinstance(payoff_scale, Real) and 1e-6 <= payoff_scale <= 1e6):
-        raise InputError(f"The payoff scale must be a number from 0.000001 to 1,000,000, not {payoff_scale!r}.")
-    named = {str(role).strip().lower(): str(name) for role, name in (columns or {}).items()}
-    harvest = Harvest(Request(named, group_by or None))
-    harvest.gather(source)
-    numbering = settle_numbering(harvest.tables)
-    people = [person for table in harvest.tables for person in table]
-    if group_by in PLACES:
-        group_by_place(people, group_by)
-    people, copies = without_copies(people)
-    check_limit(len(people), MAX_PARTICIPANTS, "participants", "The files together")
-    scale = apply_scale(people, payoff_scale)
-    groups = settle_groups(people)
-    notes = [*describe_sample(people), *numbering, *scale, *describe_left_out(people, harvest), *copies, *groups]
-    return Reading(_trial_table(people), notes)
+    given = ReadingOptions.check(options)
+    columns, group_by = given.columns or {}, given.group_by or None
+    people = None if given.people is None else People.read(given.people, columns.get("participant", ""))
+
+    def of_people(name: str | None) -> bool:
+        return bool(people and name and people.column(name))
+
+    if group_by is None and of_people("group"):
+        group_by = "group"
+    wishes = conditions(given.where or {})
+    request = Request(
+        columns,
+        [condition for condition in wishes if not of_people(condition.name)],
+        tuple(given.decks or ()),
+        "file" if of_people(group_by) else group_by,  # the trials' own groups are then of no concern
+        Exclusions(given.exclude or ()),
+        given.opening_balance,
+        [name for name in covariates if not of_people(name)],
+        given.payoff_scale is not None,
+    )
+    harvest = Harvest(request, given.people).gather(source)
+    if exactly := request.excluded.too_wide():
+        request = replace(request, excluded=Exclusions(given.exclude or (), exactly))
+        harvest = Harvest(request, given.people).gather(source)
+    notes = settle_numbering(harvest.tables)
+    games = [game for table in harvest.tables for game in table]
+    notes += sessions_from_places(games, request)
+    games = [game for game in games if not (request.excluded and request.excluded.covers(game.participant))]
+    notes += request.excluded.note(dict.fromkeys(game.participant for game in games))
+    if group_by in PLACES and not of_people(group_by):
+        group_by_place(games, group_by)
+    games, copies = without_copies(games)
+    games = _selected(games, harvest)
+    if people:
+        column = group_by if of_people(group_by) else None
+        games, said = add_people(games, people, column, bool(given.group_by), covariates, wishes, request.excluded)
+        notes += said
+    if not games:
+        raise InputError("No participant is left. Check --where and --exclude.")
+    for name in request.covariates:
+        if not any(name in game.covariates for game in games):
+            known = f" {people.ids.grid.source} has {listed((c.name for c in people.columns), 25)}." if people else ""
+            raise InputError(f"No column {quoted(name)} has values.{known} Give them in a table, with --people FILE.")
+    games = settle_sessions(games)
+    check_limit(len({game.participant for game in games}), MAX_PARTICIPANTS, "participants", "The files together")
+    net_only = _settle_net(games, notes)
+    notes += [f"Kept the rows with {' and '.join(map(str, wishes))}."] if wishes else []
+    notes += apply_scale(games, given.payoff_scale)
+    groups = settle_groups(games)
+    notes = [*describe_sample(games, net_only), *notes, *describe_left_out(games, harvest), *copies, *groups]
+    return Reading(games, net_only, notes)
 
 
-def _trial_table(people: Sequence[Person]) -> pd.DataFrame:
-    lengths = [len(person.trials) for person in people]
-    table = {
-        "participant": np.array([person.id for person in people], dtype=object).repeat(lengths),
-        "trial": np.concatenate([np.arange(1, length + 1) for length in lengths]),
-        "deck": np.array(DECKS, dtype=object)[np.concatenate([person.trials.decks for person in people])],
-        "win": _whole_if_possible(np.concatenate([person.trials.wins for person in people])),
-        "loss": _whole_if_possible(np.concatenate([person.trials.losses for person in people])),
-    }
-    if people[0].group is not None:
-        table["group"] = np.array([person.group for person in people], dtype=object).repeat(lengths)
-    return pd.DataFrame(table, copy=False)
+def _selected(games: list[Game], harvest: Harvest) -> list[Game]:
+    """Sessions and IDs that no column holds can be selected only now."""
+    for condition in harvest.request.where:
+        role = condition.name.lower()
+        if role in ("participant", "session"):
+            unsettled = harvest.without_column[condition.key]
+            games = [g for g in games if g.origin not in unsettled or condition.holds(getattr(g, role) or "1")]
+    return games
 
 
-def _whole_if_possible(amounts: np.ndarray) -> np.ndarray:
-    return amounts if (amounts % 1).any() else amounts.astype(np.int64)
+def _settle_net(games: Sequence[Game], notes: list[str]) -> bool:
+    """If some have net outcomes only, all do."""
+    first = next((game for game in games if game.origin.net_only), None)
+    if first and (apart := [game for game in games if not game.origin.net_only]):
+        notes.append(f"Wins and losses became net outcomes for everyone, as {first.origin.source} has only those.")
+        for game in apart:
+            net = tidied(np.round(game.trials.wins - game.trials.losses, 9))
+            game.trials = Trials(game.trials.decks, np.maximum(net, 0.0), np.maximum(-net, 0.0))
+    return first is not None
 
 
 def split_participants(table: pd.DataFrame) -> dict[str, Trials]:
-    """Each participant's trials, in the order of a table that `read_trials` gave."""
-    who, ids = pd.factorize(table["participant"])
-    order = np.argsort(who, kind="stable")
-    ends = np.cumsum(np.bincount(who))[:-1]
-    decks = pd.Index(DECKS).get_indexer(table["deck"]).astype(np.int64)
-    parts = (np.split(values[order], ends) for values in (decks, *table[["win", "loss"]].to_numpy(float).T))
-    return {str(name): Trials(*arrays) for name, *arrays in zip(ids, *parts, strict=False)}
+    """The trials of each game in a trial table, by the game's name. The amounts keep their scale."""
+    return {game.name: game.trials for game in read_trials(table, payoff_scale=1).games}

@@ -5,7 +5,7 @@ One table may hold all three kinds. The pool of Steingroever et al. (2015) has o
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,15 +13,16 @@ import numpy as np
 from igtsim.errors import InputError
 from igtsim.reading.columns import Column, Header, column_of
 from igtsim.reading.grids import Grid
-from igtsim.reading.layouts import NAMES, NEEDED, Layout, simplified
+from igtsim.reading.layouts import NAMES, Layout, columns_named, fits, simplified
 from igtsim.reading.limits import MAX_ROWS, check_limit
-from igtsim.reading.long_tables import columns_named
 from igtsim.reading.raw import RawTable, Request
 from igtsim.reading.wording import quoted
 from igtsim.task import MAX_TRIALS
 
 WIDE = Layout("wide table")
-_KIND_IN_NAME = re.compile(r"choices?|decks?|wi(ns?)?|gains?|rewards?|lo(ss(es)?)?|penalt(y|ies)|index")
+_APART = ("deck", "win", "loss")
+_KINDS = (*_APART, "net")
+_KIND_IN_NAME = re.compile(r"choices?|decks?|wi(ns?)?|gains?|rewards?|lo(ss(es)?)?|penalt(y|ies)|nets?|outcomes?|index")
 _FEWEST_TRIALS = 5  # Deck1 to Deck4 are a summary's counts
 
 
@@ -34,16 +35,24 @@ class Piece:
     def set_name(self) -> tuple[str, str]:
         """What choice_100.csv, wi_100.csv and lo_100.csv have in common."""
         grid = self.header.grid
-        if grid.path is None or len(self.trials) == len(NEEDED):
+        if grid.path is None or _is_whole(self.trials):
             return grid.source, ""
         words = re.findall(r"[^\W\d_]+|\d+", (grid.part or grid.path.stem).lower())
         place = grid.path if grid.part else grid.path.resolve().parent
         return str(place), "_".join(word for word in words if not _KIND_IN_NAME.fullmatch(word))
 
 
+def _is_whole(roles: Collection[str]) -> bool:
+    return "deck" in roles and ("net" in roles or all(role in roles for role in _APART))
+
+
 def find_piece(grids: Sequence[Grid], request: Request) -> Piece | None:
-    patterns = {role: "|".join(NAMES[role]) for role in NEEDED}
-    patterns |= {role: re.escape(simplified(name)) for role, name in request.columns.items() if role in NEEDED}
+    patterns = {role: "|".join(NAMES[role]) for role in _KINDS}
+    patterns |= {
+        role: re.escape(simplified(name))
+        for role, name in request.columns.items()
+        if role in _KINDS and not request.keyword(role)
+    }
     for grid in grids:
         for above, names in enumerate(grid.preview):
             header = Header(grid, names, above + 1)
@@ -76,10 +85,12 @@ def join_pieces(pieces: Sequence[Piece], request: Request) -> Iterator[RawTable]
             next(copy for copy in copies if role not in copy)[role] = piece
     for name, copies in sets.items():
         for by_role in copies:
-            if missing := [role for role in NEEDED if role not in by_role]:
+            if not _is_whole(by_role) and by_role.keys() != {"deck", "win"}:
+                missing = next(role for role in _APART if role not in by_role)
+                what = "choices with no outcomes: " * (by_role.keys() == {"deck"})
                 raise InputError(
-                    f"{next(iter(by_role.values())).header.grid.source}: a wide table, but its {missing[0]} table is "
-                    "missing. Give the folder that holds all three, named like choice_100, wi_100 and lo_100."
+                    f"{next(iter(by_role.values())).header.grid.source}: {what}a wide table, but its {missing} table "
+                    "is missing. Give the folder that holds all three, named like choice_100, wi_100 and lo_100."
                 )
             yield _as_long(by_role, indexes.get(name), request)
 
@@ -100,9 +111,23 @@ def _as_long(by_role: dict[str, Piece], index: Piece | None, request: Request) -
             absent = set(here.texts) - set(there.texts)
             here.refuse(here.each(absent.__contains__), f"has no row in {there.grid.source}. Add it or remove both.")
         row_of = {text: row for row, text in enumerate(their_ids.texts)}
-        rows = ids.each(row_of.__getitem__, int)
+        rows = np.arange(len(ids.codes)) if ids.equals(their_ids) else ids.each(row_of.__getitem__, int)
+        if len(their_ids.texts) < len(their_ids.codes) and not ids.equals(their_ids):
+            raise InputError(f"{source}: its rows are in another order than those of {grid.source}. Sort both alike.")
         parts = piece.header.columns([piece.trials[role][number] for number in numbers])
         columns[role] = _stacked(parts, rows)
+    if columns.keys() == {"deck", "win"} and not (columns["win"].values() < 0).any():
+        raise InputError(
+            f"{grid.source}: a wide table, but its loss table is missing. Give the folder that holds all three, named "
+            "like choice_100, wi_100 and lo_100."
+        )
+    for key, name in ({"session": request.columns.get("session", "")} | request.extra_columns).items():
+        if (
+            positions := _session_columns(first.header, request)
+            if key == "session"
+            else columns_named(name, first.header.names)
+        ):
+            columns[key] = first.header.columns(positions[:1])[0].take(each_trial)
 
     labels = [str(number) for number in numbers]
     codes = np.tile(np.arange(len(numbers), dtype=np.int32), len(ids.codes))
@@ -111,7 +136,17 @@ def _as_long(by_role: dict[str, Piece], index: Piece | None, request: Request) -
         columns["group"] = group.take(each_trial)
     if len(first.trials) == 1 and all(re.fullmatch(r"Subj_\d+", text, re.I) for text in ids.texts):
         ids = replace(ids, texts=[f"{len(numbers)}_{text}" for text in ids.texts])  # each set starts again at Subj_1
-    return RawTable(grid, WIDE, {"participant": ids.take(each_trial), **columns})
+    columns["participant"] = ids.take(each_trial)
+    names = [
+        name for k, name in enumerate(first.header.names) if all(k not in own.values() for own in first.trials.values())
+    ]
+    return RawTable(grid, WIDE, {role: [column] for role, column in columns.items()}, names=names)
+
+
+def _session_columns(header: Header, request: Request) -> list[int]:
+    if "session" in request.columns:
+        return columns_named(request.columns["session"], header.names)
+    return [k for k, name in enumerate(header.names) if fits("|".join(NAMES["session"]), name)]
 
 
 def _stacked(parts: list[Column], rows: np.ndarray) -> Column:
@@ -136,7 +171,9 @@ def _ids(header: Header, request: Request) -> Column:
     (ids,) = header.columns(positions[:1] or [0])
     if not positions and header.names[0][-1:].isdigit() and not header.names[0].startswith(("Unnamed", "...")):
         ids = column_of("row", [f"Subj_{k + 1}" for k in range(len(ids.codes))], ids.lines, header.grid)
-    ids.refuse(ids.codes != np.arange(len(ids.codes)), "is the ID of an earlier row too. Give each person their own.")
+    if not _session_columns(header, request):
+        problem = "is the ID of an earlier row too. Give each person their own, or add a session column."
+        ids.refuse(ids.codes != np.arange(len(ids.codes)), problem)
     return ids
 
 

@@ -1,6 +1,8 @@
-"""Users' text and counts, as they appear in messages."""
+"""Users' text and counts: their order, and how they appear in messages."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 
 def quoted(text: str) -> str:
@@ -21,3 +23,22 @@ def listed(items: Iterable[str], most: int = 5, longest: int = 80) -> str:
     every = list(items)
     shown = ", ".join(item if item.isprintable() and len(item) <= longest else quoted(item) for item in every[:most])
     return shown + (f" and {len(every) - most:,} more" if len(every) > most else "")
+
+
+def natural_order(text: str) -> tuple[list[object], str]:
+    """Subj_2 sorts before Subj_10."""
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [(len(part.lstrip("0")), part.lstrip("0")) if k % 2 else part for k, part in enumerate(parts)], text
+
+
+def shared_start(sequences: Sequence[Sequence[str]]) -> int:
+    return len(list(takewhile(lambda items: len(set(items)) == 1, zip(*sequences, strict=False))))
+
+
+def distinctive(names: list[str]) -> list[str]:
+    """IGTdata_heroin and IGTdata_control, without the words that all share."""
+    words = [re.split(r"([ _.-]+)", name) for name in names]
+    head = shared_start(words)
+    tail = shared_start([each[head:][::-1] for each in words])
+    short = ["".join(each[head : len(each) - tail]).strip(" _.-") for each in words]
+    return short if all(re.search(r"[^\W\d]", name) for name in short) else names

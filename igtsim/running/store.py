@@ -116,7 +116,11 @@ def _differences(stored: Contents, identity: Mapping[str, str], cases: Sequence[
         if stored.identity.get(name) != identity.get(name)
     ]
     inputs = {case.key: case.inputs for case in cases}
-    if dropped := [key for key in stored.inputs if key not in inputs]:
+    dropped = [key for key in stored.inputs if key not in inputs]
+    # Leaving some people out of a sample is the same run. Their cases stay stored, for when they are let back in.
+    if any(stored.inputs[key] and key in inputs for key in stored.inputs):
+        dropped = [key for key in dropped if not stored.inputs[key]]
+    if dropped:
         differences.append(f"this run leaves out {_some(dropped)}")
     if changed := [key for key, old in stored.inputs.items() if inputs.get(key, old) != old]:
         differences.append(f"the data differ for {_some(changed)}")

@@ -3,8 +3,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from igtsim.cli import main
 from igtsim.errors import InputError
 from igtsim.reading import read_trials
+from igtsim.tables import read_table
 
 
 @pytest.fixture(scope="session")
@@ -52,3 +54,19 @@ def refused():
         assert "\n" not in str(caught.value)
 
     return expect
+
+
+@pytest.fixture
+def command(tmp_path_factory, monkeypatch, capsys):
+    """Runs `igtsim read`. Gives the table that it wrote, or None after a refusal, and what it said."""
+
+    def run(*arguments):
+        out = tmp_path_factory.mktemp("out") / "trials.csv"
+        monkeypatch.setattr("sys.argv", ["igtsim", "read", *map(str, arguments), "--out", str(out)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        said = "".join(capsys.readouterr())
+        assert ending.value.code == (0 if out.exists() else 2), said
+        return read_table(out) if out.exists() else None, said
+
+    return run

@@ -85,9 +85,10 @@ def test_clear_thousands(check, save, expected, written):
     check(save(expected.astype(str).replace("1250", written)))
 
 
-@pytest.mark.parametrize("written", ["1,250", "1.250"])
-def test_unclear_thousands_are_refused(refused, save, expected, written):
-    refused(save(expected.astype(str).replace("1250", written), sep=";"), "line 28.*thousands mark")
+@pytest.mark.parametrize("written", ["1,250", "1.250", "-1,250"])
+def test_whole_amounts_settle_a_thousands_mark(check, save, expected, written):
+    signed = expected.assign(loss=expected["loss"] * (-1 if "-" in written else 1)).astype(str)
+    check(save(signed.replace(["1250", "-1250"], written), sep=";"))
 
 
 def test_a_separator_inside_a_number(refused, save, expected):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from igtsim.reading import read_trials, split_participants
+from igtsim.reading import read_trials
 from igtsim.task import MAX_PARTICIPANTS, MAX_TRIALS
 
 
@@ -50,9 +50,10 @@ def test_one_count_through_all_participants_is_no_gap(check, expected):
     assert "gap" not in check(expected.assign(trial=range(1, 81)))
 
 
-def test_someone_who_never_chose_is_named(check, expected):
-    notes = check(expected.assign(deck=expected["deck"].where(expected.index < 40)), expected[:40])
-    assert "no choice at all: 102" in notes
+def test_someone_who_never_chose_is_named(check, refused, expected):
+    idle = pd.concat([expected[:40], expected[40:].assign(deck="", win=0, loss=0)])
+    refused(idle, "participant '102' has trials, but no choice.*--exclude 102")
+    assert "Left out on request: 102." in check(idle, expected[:40], exclude="102")
 
 
 @pytest.mark.parametrize("row", [0, 17, 39])
@@ -69,20 +70,13 @@ def test_an_id_that_returns_without_trial_numbers(refused, expected):
     refused(pd.concat([expected, expected[:5]], ignore_index=True).drop(columns="trial"), "row 80.*came earlier")
 
 
-def test_net_outcomes_alone(refused, expected):
-    net = expected["win"] - expected["loss"]
-    refused(expected.drop(columns=["win", "loss"]).assign(outcome=net), "EV model needs wins and losses apart")
-    refused(expected.drop(columns="loss").assign(win=net), "EV model needs wins and losses apart")
-    refused(expected.assign(win=net, loss=0), "row 8.*EV model needs wins and losses apart")
-
-
 @pytest.mark.parametrize("factor", [100, 10, 0.01])
 def test_another_scale(check, refused, expected, factor):
     other = expected.assign(win=expected["win"] / factor, loss=expected["loss"] / factor)
     refused(other, f"--payoff-scale {factor},")
     assert f"multiplied by {factor}" in check(other, payoff_scale=factor)
     assert "far from the usual" in read_trials(other, payoff_scale=1).notes[-1]
-    refused(pd.concat([expected[:40], other[40:]]), "'102'.*Other participants are on the usual scale")
+    refused(pd.concat([expected[:40], other[40:]]), "'102'.*Other participants are on another scale")
 
 
 @pytest.mark.parametrize("scale", [0, -1, np.nan, np.inf, "100"])
@@ -119,21 +113,13 @@ def test_limits(refused, save):
     refused(file.name, "more than 512 MiB")
 
 
-def test_split_participants(expected):
-    people = split_participants(expected[::-1].sort_values("trial", kind="stable"))
-    assert list(people) == ["102", "101"]
-    assert people["101"].decks[:5].tolist() == [3, 3, 2, 1, 0]
-    assert people["102"].losses.tolist() == expected["loss"][40:].tolist()
-    assert people["102"].wins.dtype == np.float64
-
-
 @pytest.mark.parametrize(
     ("change", "doubt"),
     [
         (lambda t: t.assign(win=t["loss"], loss=t["win"]), "swapped"),
         (lambda t: t.assign(win=(t["win"] - t["loss"]).clip(0), loss=(t["loss"] - t["win"]).clip(0)), "split by sign"),
-        (lambda t: t.assign(loss=t["loss"].cumsum()), "out of proportion"),
-        (lambda t: t.assign(loss=t["loss"].clip(0, 1)), "out of proportion"),
+        (lambda t: t.assign(loss=t["loss"] * 10), "out of proportion"),
+        (lambda t: t.assign(loss=t["loss"] + 10), "every card loses"),
         (lambda t: t.assign(loss=0), "out of proportion"),
     ],
 )

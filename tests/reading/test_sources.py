@@ -41,7 +41,8 @@ def test_summaries_among_named_files(check, refused, samples):
 def test_nothing_to_read(refused, save, tmp_path):
     refused(tmp_path / "absent.csv", "absent.csv: no such file")
     refused(tmp_path, "no trials were found")
-    refused(save("x", "study.sav"), "Export it as CSV")
+    refused(save("x", "study.sav"), "cannot be read as SPSS data")
+    refused(save("x", "study.edat2"), "export it as CSV")
     refused(save(b"PK\3\4", "study.xlsx"), "cannot be read as an Excel")
     for nothing in ([], "", None, 3):
         refused(nothing, "No data were given")

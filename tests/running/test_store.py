@@ -62,7 +62,7 @@ def test_a_failure_is_tried_again_by_the_next_run(tmp_path):
         ({**IDENTITY, "seed": "2"}, draws(3), "seed was 1 and is now 2"),
         ({"seed": "1"}, draws(3), "model vpp was abc and is now absent"),
         ({**IDENTITY, "method": "x"}, draws(3), "method was absent and is now x"),
-        (IDENTITY, draws(1), "leaves out 'draw/1' and 1 more"),
+        (IDENTITY, draws(5)[3:], "leaves out 'draw/0' and 2 more"),
         (IDENTITY, [*draws(2), replace(draws(3)[2], inputs="edited")], "data differ for 'draw/2'"),
     ],
 )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from igtsim.studies.common.result import Tables
+from igtsim.studies.common.sessions import game_keys, per_person
 from igtsim.task import DECKS
 
 BLOCK = 20  # trials
@@ -16,9 +17,11 @@ _SCORES = ("accuracy", "baseline_accuracy", "accuracy_gain", "log_bf_baseline")
 
 
 def absolute_fit_tables(rows_by_table: Tables, groups: Mapping[str, str]) -> Tables:
-    """`predictions` by person; `absolute_fit` and `deck_shares` by group, with errors from the spread of people."""
+    """`predictions` by game; `absolute_fit` and `deck_shares` by group, with errors from the spread of people."""
     predictions, simulations = rows_by_table["predictions"], rows_by_table["simulations"]
-    people = predictions.merge(simulations, on=["participant", "model"], how="left")
+    keys = [*game_keys(predictions), "model"]
+    games = predictions.merge(simulations, on=keys, how="left")
+    people = per_person(games)
     people["accuracy_gain"] = people["accuracy"] - people["baseline_accuracy"]
     summaries, shares = [], []
     for group, model, own in _by_group(people, groups):
@@ -28,7 +31,7 @@ def absolute_fit_tables(rows_by_table: Tables, groups: Mapping[str, str]) -> Tab
     columns = ["group", "model", "block", "deck", "participants"]
     columns += [name + end for name in ("observed", "simulated", "gap") for end in ("", "_se")]
     return {
-        "predictions": people[["participant", "model", *_BY_PERSON]],
+        "predictions": games[[*keys, *_BY_PERSON]],
         "absolute_fit": pd.DataFrame(summaries),
         "deck_shares": pd.DataFrame(shares, columns=columns),
     }

@@ -8,6 +8,7 @@ import pandas as pd
 from igtsim.arrays import Floats
 from igtsim.bench.fitted import Fitted
 from igtsim.models.model import Model
+from igtsim.studies.common.sessions import game_keys
 
 DRAWS = 10
 _SUMMARIES = ["mean", "mcse", "sd", "median", "lower", "upper"]
@@ -36,7 +37,7 @@ def rounded(values: Floats) -> Floats:
 
 def with_groups(table: pd.DataFrame, groups: Mapping[str, str]) -> pd.DataFrame:
     if groups:
-        table.insert(1, "group", table["participant"].map(groups))
+        table.insert(len(game_keys(table)), "group", table["participant"].map(groups))
     return table
 
 
@@ -44,7 +45,7 @@ def parameter_tables(fits: pd.DataFrame, models: Sequence[Model]) -> tuple[pd.Da
     """The posteriors' summaries, and a few draws of each."""
     names = {model.name: [parameter.name for parameter in model.free] for model in models}
     rows = np.arange(len(fits)).repeat([len(names[name]) for name in fits["model"]])
-    keys = fits[["participant", "model"]].iloc[rows].reset_index(drop=True)
+    keys = fits[[*game_keys(fits), "model"]].iloc[rows].reset_index(drop=True)
     keys["parameter"] = [parameter for name in fits["model"] for parameter in names[name]]
     summaries, draws = (np.concatenate(fits[column].tolist()) for column in PACKED)
     return (

@@ -1,21 +1,25 @@
 """Studies of real participants: the options for reading their files, and who among them is analysed."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Self
 
 import pandas as pd
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
 
 from igtsim.errors import InputError
-from igtsim.reading import read_trials, split_participants
+from igtsim.models.net_outcomes import for_net_outcomes
+from igtsim.reading import Game, ReadingOptions, read_trials
 from igtsim.seeds import digest
 from igtsim.settings import folder_of, path_in
+from igtsim.studies.common.result import Tables
 from igtsim.studies.common.schedules import find_schedule
+from igtsim.studies.common.sessions import with_sessions
 from igtsim.studies.common.study import FittingStudy, Study
 from igtsim.task import MAX_PARTICIPANTS, Trials
 
 
 def _paths(given: object, info: ValidationInfo) -> object:
-    if isinstance(given, pd.DataFrame):
+    if given is None or isinstance(given, pd.DataFrame):
         return given
     names = given if isinstance(given, list | tuple) else [given]
     if not all(name and (isinstance(name, str) or hasattr(name, "__fspath__")) for name in names):
@@ -27,61 +31,90 @@ def _schedule(given: object, info: ValidationInfo) -> object:
     return None if given is None else find_schedule(given, folder_of(info))
 
 
-def _people(given: object, info: ValidationInfo) -> dict[str, Trials] | None:
-    return None if given is None else split_participants(read_trials(_paths(given, info)).table)
+class DataStudy(Study, ReadingOptions):
+    """A study that may be given a real sample. List it last among a class's bases, so that it reads first."""
 
+    data: Annotated[Any, BeforeValidator(_paths)] = None
 
-class SampleStudy(FittingStudy):
-    """A study that fits a real sample. `schedule` is for the agents who replay the fits."""
+    # A case is told apart by its games' names and trials, and by none of these.
+    resizable: ClassVar[tuple[str, ...]] = ("participants", "data", *ReadingOptions.model_fields)
+    fits_data: ClassVar[bool] = True  # its `models` are fitted to the sample
 
-    data: Annotated[Any, BeforeValidator(_paths)]
-    columns: dict[str, str] | None = None
-    group_by: str | None = None
-    payoff_scale: float | None = None
-    schedule: Annotated[Any, BeforeValidator(_schedule)] = None
-    participants: int | None = Field(None, ge=1, le=MAX_PARTICIPANTS)
-
-    # A case is told apart by its participants' IDs and trials, and by none of these.
-    resizable: ClassVar[tuple[str, ...]] = ("data", "columns", "group_by", "payoff_scale", "participants", "schedule")
-    gated = False
-
-    _everyone: list[str] = PrivateAttr()  # in the order of the files
-    _drawn: list[str] = PrivateAttr()  # everyone, in the order of the random draw
-    _people: dict[str, Trials] = PrivateAttr()  # those who are analysed
-    _groups: dict[str, str] = PrivateAttr()
-    _notes: list[str] = PrivateAttr()
+    _games: list[Game] = PrivateAttr(default_factory=list)  # in order of participant and session
+    _net_only: bool = PrivateAttr(False)
+    _notes: list[str] = PrivateAttr(default_factory=list)
 
     @model_validator(mode="after")
     def _read(self) -> Self:
-        reading = read_trials(self.data, columns=self.columns, group_by=self.group_by, payoff_scale=self.payoff_scale)
-        everyone, table = split_participants(reading.table), reading.table
-        self._everyone, self._drawn = list(everyone), sorted(everyone, key=lambda name: digest(self.seed, name))
-        chosen = set(self._drawn[: self.participants])
-        self._people = {name: trials for name, trials in everyone.items() if name in chosen}
-        firsts = table[table["trial"] == 1]
-        self._groups = dict(zip(firsts["participant"], firsts["group"], strict=True)) if "group" in table else {}
-        self._notes = list(reading.notes)
-        if len(chosen) < len(everyone):
-            self._notes.append(f"Analysed {len(chosen):,} of the {len(everyone):,} participants, drawn at random.")
+        options = self.reading_options()
+        if self.data is None:
+            if options:
+                raise InputError(f"'{min(options)}' says how to read files. Add 'data', or leave it out.")
+            return self
+        reading = read_trials(self.data, self.covariate_names(), **options)
+        self._games, self._net_only, self._notes = reading.games, reading.net_only, list(reading.notes)
+        if reading.net_only and self.fits_data:
+            settings = vars(self)  # `models` is a field of the classes that fit
+            settings["models"], notes = for_net_outcomes(settings["models"], "models" in self.model_fields_set)
+            self._notes += notes
         return self
+
+    def covariate_names(self) -> Sequence[str]:
+        """Columns of the table of people, or of the trials, that each game's `covariates` should have."""
+        return ()
+
+    def draw(self) -> list[str]:
+        """All participants, in a random order that does not depend on who else there is."""
+        return sorted({game.participant for game in self._games}, key=lambda name: digest(self.seed, name))
 
     @property
     def notes(self) -> list[str]:
         """How the files were understood."""
         return self._notes
 
+    def notes_tables(self) -> Tables:
+        return {"notes": pd.DataFrame({"topic": "data", "note": self._notes})} if self._games else {}
+
+    def with_sessions(self, rows: Tables) -> Tables:
+        """Cases know a game by its name. This gives their rows its participant, and its session if any."""
+        sessions = {game.name: (game.participant, game.session) for game in self._games if game.session is not None}
+        return {name: with_sessions(table, sessions) for name, table in rows.items()}
+
     def __getstate__(self) -> dict[Any, Any]:
         """Workers get the settings without the sample: each case brings its own trials."""
         state = super().__getstate__()
-        return state | {"__dict__": state["__dict__"] | {"data": None, "schedule": None}, "__pydantic_private__": {}}
+        private = state["__pydantic_private__"] | {"_games": [], "_notes": []}
+        return state | {"__dict__": state["__dict__"] | {"data": None, "people": None}, "__pydantic_private__": private}
 
 
-class OptionalData(Study):
-    """`data` must be among a subclass's `resizable`: a case brings its own trials, and their digest."""
+class SampleStudy(FittingStudy, DataStudy):
+    """A study that fits a real sample. `schedule` is for the agents who replay the fits."""
 
-    data: Annotated[Any, BeforeValidator(_people)] = None  # each participant's trials, once checked
+    data: Annotated[Any, BeforeValidator(_paths)] = Field()
+    schedule: Annotated[Any, BeforeValidator(_schedule)] = None
+    participants: int | None = Field(None, ge=1, le=MAX_PARTICIPANTS)
+
+    resizable: ClassVar[tuple[str, ...]] = (*DataStudy.resizable, "schedule")
+    gated = False
+
+    _drawn: list[str] = PrivateAttr()  # every participant, in the order of the random draw
+    _people: dict[str, Trials] = PrivateAttr()  # the trials of `_games`, by the game's name
+    _groups: dict[str, str] = PrivateAttr()  # by participant
+
+    @model_validator(mode="after")
+    def _choose(self) -> Self:
+        """Leaves in `_games` those of the participants who are analysed."""
+        if self.data is None:
+            raise InputError("data: Give the path of a file or folder, a list of paths, or a pandas DataFrame.")
+        self._drawn = self.draw()
+        chosen = set(self._drawn[: self.participants])
+        self._games = [game for game in self._games if game.participant in chosen]
+        self._people = {game.name: game.trials for game in self._games}
+        self._groups = {game.participant: game.group for game in self._games if game.group is not None}
+        if len(chosen) < len(self._drawn):
+            self._notes.append(f"Analysed {len(chosen):,} of the {len(self._drawn):,} participants, drawn at random.")
+        return self
 
     def __getstate__(self) -> dict[Any, Any]:
-        """Workers get the settings without the sample."""
         state = super().__getstate__()
-        return state | {"__dict__": state["__dict__"] | {"data": None}}
+        return state | {"__dict__": state["__dict__"] | {"schedule": None}, "__pydantic_private__": {}}

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, NonNegativeFloat, ValidationInfo, model_validator
 
 from igtsim.errors import InputError, unknown
-from igtsim.reading import numbers, read_sheet, read_trials, split_participants
+from igtsim.reading import ReadingOptions, numbers, read_sheet, read_trials
 from igtsim.settings import Settings, folder_of, path_in
 from igtsim.task import DECKS, SCHEDULES, Card, Schedule
 
@@ -30,7 +30,7 @@ class _Deck(Settings):
         return [(float(win), float(loss)) for win, loss in np.broadcast(self.wins, self.losses)]
 
 
-class _Schedule(Settings):
+class _Schedule(ReadingOptions):
     A: _Deck | None = None
     B: _Deck | None = None
     C: _Deck | None = None
@@ -51,14 +51,18 @@ def find_schedule(given: object, folder: Path = Path()) -> Schedule:
         given = {"table": given}
     if not isinstance(given, dict):
         raise InputError(f"Cannot use {given!r} as a schedule. Give a name, a file or a table of decks.")
-    setting = _Schedule.check(given)
+    setting = _Schedule.check(given, folder)
     decks = [deck for deck in (setting.A, setting.B, setting.C, setting.D) if deck]
     if (len(decks) > 0) + (setting.table is not None) + (setting.sample is not None) != 1 or len(decks) in (1, 2, 3):
         raise InputError("A schedule needs one of: all four decks A to D, a table, or a sample.")
+    if setting.sample is None and (unused := setting.reading_options()):
+        raise InputError(f"'{min(unused)}' says how to read a sample. Add 'sample', or leave it out.")
     if setting.sample is not None:
         sources = setting.sample if isinstance(setting.sample, list) else [setting.sample]
-        table = read_trials([path_in(folder, source) for source in sources]).table
-        return complete(Schedule.seen_by(list(split_participants(table).values())), "The sample")
+        reading = read_trials([path_in(folder, source) for source in sources], **setting.reading_options())
+        if reading.net_only:
+            raise InputError("The sample has net outcomes only, but a schedule's cards need wins and losses apart.")
+        return complete(Schedule.seen_by([game.trials for game in reading.games]), "The sample")
     if setting.table is not None:
         path = path_in(folder, setting.table)
         return complete(Schedule.from_cards(_read_decks(path), setting.shuffle), str(path))

@@ -30,6 +30,8 @@ class RealSample:
         columns = [column for column in table if column.startswith("draw_")]
         if not columns or not {"model", "parameter"} <= set(table):
             raise InputError(f"{folder / 'draws.csv'} is not as `igtsim compare` wrote it. Run that again.")
+        if "session" in table:  # each person once, by their first session
+            table = table.drop_duplicates(["participant", "model", "parameter"])
         draws: dict[str, dict[str, Floats]] = {}
         for (model, parameter), rows in table.dropna(subset=columns).groupby(["model", "parameter"], sort=False):
             draws.setdefault(model, {})[parameter] = rows[columns].to_numpy(float)

@@ -62,7 +62,7 @@ def _sweep_section(views: dict[str, Comparison]) -> Section:
         shared = view.best.index.intersection(first.best.index)
         changes[label] = int((view.best[shared] != first.best[shared]).sum()), len(shared)
         shares = {f"best: {model}": share(wins, len(view.best)) for model, wins in view.wins().items()}
-        flagged = int((~view.evidence["reliable"].astype(bool)).sum())
+        flagged = int((~view.fits["reliable"].astype(bool)).sum())
         rows.append({"setting": label, **shares, "changed": share(*changes[label]), "unreliable or failed": flagged})
     most = max(changes, key=lambda label: changes[label][0])
     finding = f"The best model changes most at {most}: for {share(*changes[most])} of participants."

@@ -1,6 +1,7 @@
 """Real participants: which model explains each of them best, with what parameters, and how groups differ."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from typing import Annotated, Any, Self
@@ -13,7 +14,7 @@ from igtsim.bench.bench import Bench
 from igtsim.bench.fitted import Fitted, trials_digest
 from igtsim.bench.maximum import maximum_row
 from igtsim.errors import InputError, RunError, unknown
-from igtsim.reading.wording import listed
+from igtsim.reading.wording import listed, natural_order
 from igtsim.running import Rows
 from igtsim.statistics.evidence import bootstrap_se
 from igtsim.studies.common.absolute_fit import absolute_fit_tables
@@ -21,6 +22,7 @@ from igtsim.studies.common.parameter_summaries import packed_parameters, paramet
 from igtsim.studies.common.replay import choose_schedule, prediction_row, simulations
 from igtsim.studies.common.result import Tables
 from igtsim.studies.common.sample_study import SampleStudy
+from igtsim.studies.common.sessions import per_person
 from igtsim.studies.common.study import Unit
 from igtsim.studies.compare.cross_check import cross_check_rows
 from igtsim.studies.compare.posteriors import posterior_rows, unpacked
@@ -62,21 +64,27 @@ class Compare(SampleStudy):
     @model_validator(mode="after")
     def _check_posteriors(self) -> Self:
         for name in self.posteriors:
-            if name not in self._everyone:
-                raise InputError(
-                    f"posteriors: no participant is called {name!r}. The IDs are {listed(self._everyone)}."
-                )
-            if name not in self._people:
+            if name not in self._drawn:
+                everyone = listed(sorted(self._drawn, key=natural_order))
+                raise InputError(f"posteriors: no participant is called {name!r}. The IDs are {everyone}.")
+            if name not in self._drawn[: self.participants]:
                 raise InputError(f"posteriors: {name!r} is not among those drawn. Leave out `participants`.")
         return self
 
     def units(self) -> Iterator[Unit]:
         """The extra cases repeat a participant's fits exactly, so that asking for them leaves stored cases valid."""
-        checked = [name for name in self._drawn[: self.cross_check] if name in self._people]
-        for job, names in (("participant", self._people), ("posteriors", self.posteriors), ("cross-check", checked)):
-            for name in names:
-                trials = self._people[name]
-                yield Unit(f"{job} {name}", (job, name, trials), len(self.models), trials_digest(trials))
+        games = defaultdict(list)
+        for game in self._games:
+            games[game.participant].append(game)
+        jobs = {
+            "participant": list(games),
+            "posteriors": self.posteriors,
+            "cross-check": self._drawn[: self.cross_check],
+        }
+        for job, participants in jobs.items():
+            for game in (game for participant in participants for game in games[participant]):
+                arguments = (job, game.name, game.trials)
+                yield Unit(f"{job} {game.name}", arguments, len(self.models), trials_digest(game.trials))
 
     def case(self, bench: Bench, *arguments: Any) -> Rows:
         job, name, trials = arguments
@@ -102,6 +110,8 @@ class Compare(SampleStudy):
         return rows | {"simulations": played, "notes": notes_table(self.notes, self.method, schedule_words)}
 
     def tables(self, rows: Tables) -> Tables:
+        rows = rows | {key: unpacked(rows[key]) for key in ("posteriors", "beta_densities") if key in rows}
+        rows = self.with_sessions(rows)
         fits, prior = rows["fits"], np.array([self.model_priors.get(model.name, 1.0) for model in self.models])
         evidence = with_groups(evidence_table(fits, prior), self._groups)
         parameters, draws = parameter_tables(fits, self.models)
@@ -111,13 +121,20 @@ class Compare(SampleStudy):
             "bayes_factors": with_groups(bayes_factor_table(fits, self.models), self._groups),
             "parameters": parameters,
             "draws": draws,
-            "model_frequencies": frequency_table(evidence),
         }
+        if "session" in fits:  # from here on, each person counts once
+            pooled = per_person(fits)
+            evidence = with_groups(evidence_table(pooled, prior), self._groups)
+            parameters = per_person(parameters)
+            tables["evidence_by_participant"] = evidence
+            tables["bayes_factors_by_participant"] = with_groups(bayes_factor_table(pooled, self.models), self._groups)
+        tables["model_frequencies"] = frequency_table(evidence)
         if self._groups:
             tables["group_differences"] = difference_table(parameters, partial(self.rng, "groups"))
         tables |= absolute_fit_tables(rows, self._groups)
-        tables |= {key: unpacked(rows[key]) for key in ("posteriors", "beta_densities") if key in rows}
-        tables |= {key: rows[key] for key in ("brute_force", "savage_dickey") if key in rows}
+        tables |= {
+            key: rows[key] for key in ("posteriors", "beta_densities", "brute_force", "savage_dickey") if key in rows
+        }
         return tables | {
             "measures": measures_table(evidence, parameters, len(self._drawn)),
             "priors": priors_table(self.models, (prior / prior.sum()).tolist()),

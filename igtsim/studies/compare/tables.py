@@ -14,6 +14,7 @@ from igtsim.statistics import random_effects
 from igtsim.statistics.evidence import jeffreys, model_probabilities
 from igtsim.statistics.groups import mean_differences
 from igtsim.studies.common.parameter_summaries import PACKED
+from igtsim.studies.common.sessions import game_keys
 
 MAX_GROUPS = 12  # that are compared pair by pair
 _ALLOWANCE = 1.5  # on Monte Carlo errors in `measures`: those of funnel-shaped posteriors can run short
@@ -110,7 +111,7 @@ def by_person(fits: pd.DataFrame, column: str) -> Floats:
 
 
 def evidence_table(fits: pd.DataFrame, prior: Floats) -> pd.DataFrame:
-    table = fits.drop(columns=[*PACKED, "bootstrap_se"])
+    table = fits.drop(columns=[*PACKED, "bootstrap_se"], errors="ignore")
     probabilities = model_probabilities(by_person(fits, "log_evidence"), prior)
     table.insert(table.columns.get_loc("reliable") + 1, "probability", probabilities.ravel())
     return table
@@ -120,10 +121,10 @@ def bayes_factor_table(fits: pd.DataFrame, models: Sequence[Model]) -> pd.DataFr
     """The two fits of a pair are independent, so their errors add in squares."""
     pairs = np.array(list(itertools.combinations(range(len(models)), 2)), dtype=int).reshape(-1, 2)
     rows = (np.arange(0, len(fits), len(models))[:, None, None] + pairs).reshape(-1, 2)
-    slim = fits[["participant", "model", "log_evidence", "se", "bootstrap_se", "reliable"]]
+    slim = fits[[*game_keys(fits), "model", "log_evidence", "se", "bootstrap_se", "reliable"]]
     first, second = (slim.iloc[side].reset_index(drop=True) for side in rows.T)
     log_bf = first["log_evidence"] - second["log_evidence"]
-    return first[["participant", "model"]].assign(
+    return first[[*game_keys(fits), "model"]].assign(
         against=second["model"],
         log_bf=log_bf,
         se=np.hypot(first["se"], second["se"]),

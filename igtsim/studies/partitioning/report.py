@@ -11,6 +11,7 @@ import pandas as pd
 from igtsim.reporting import style
 from igtsim.reporting.blocks import Block, Figure, Section, Table, Text
 from igtsim.reporting.formats import percent
+from igtsim.studies.common.report.data import data_sections
 from igtsim.studies.common.result import StudyResult
 from igtsim.studies.partitioning.tables import PATTERNS, PREFERRED, PRONOUNCED
 
@@ -33,7 +34,8 @@ def headline(result: StudyResult) -> str:
 
 
 def sections(result: StudyResult) -> list[Section]:
-    return [_section(label, tables["patterns"], n) for n, (label, tables) in enumerate(result.by_setting(), 1)]
+    own = [_section(label, tables["patterns"], n) for n, (label, tables) in enumerate(result.by_setting(), 1)]
+    return own + data_sections(result.tables)
 
 
 def _share(row: Any) -> str:

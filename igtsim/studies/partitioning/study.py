@@ -10,7 +10,7 @@ from igtsim.bench.bench import Bench
 from igtsim.models.catalogue import DEFAULT_MODELS, with_priors
 from igtsim.running import Rows
 from igtsim.studies.common.result import Tables
-from igtsim.studies.common.sample_study import OptionalData
+from igtsim.studies.common.sample_study import DataStudy
 from igtsim.studies.common.schedules import ScheduleSetting
 from igtsim.studies.common.study import Models, Unit
 from igtsim.studies.partitioning.tables import pattern_counts, share_tables
@@ -19,19 +19,21 @@ from igtsim.task import DECKS, MAX_TRIALS
 _BATCH_TRIALS = 200_000
 
 
-class Partitioning(OptionalData):
+class Partitioning(DataStudy):
     models: Models = DEFAULT_MODELS  # type: ignore[assignment]
     priors: dict[str, Any] = Field(default_factory=dict)
     participants: int = Field(20_000, ge=1, le=10_000_000)  # for each model
     trials: int = Field(100, ge=1, le=MAX_TRIALS)
     schedule: ScheduleSetting = "traditional"
 
-    resizable = ("participants", "data")
+    fits_data = False
     gated = False
 
     @model_validator(mode="after")
     def _apply_priors(self) -> Self:
         self.models = with_priors(self.models, self.priors)
+        if any(game.repeated for game in self._games):
+            self._notes.append("Each person's first session was used, so that each counts once.")
         return self
 
     def units(self) -> Iterator[Unit]:
@@ -54,7 +56,7 @@ class Partitioning(OptionalData):
         sources = [("model", str(model), np.sum(list(counts), axis=0)) for model, counts in by_model]
         guesses = self.rng("guessing").multinomial(self.trials, [0.25] * 4, min(self.participants, 100_000))
         sources.append(("guessing", "", pattern_counts(guesses)))
-        if self.data:
-            taken = [np.bincount(trials.decks[: self.trials], minlength=len(DECKS)) for trials in self.data.values()]
+        if firsts := {game.participant: game.trials for game in reversed(self._games)}:
+            taken = [np.bincount(trials.decks[: self.trials], minlength=len(DECKS)) for trials in firsts.values()]
             sources.append(("people", "", pattern_counts(np.array(taken))))
-        return share_tables(sources)
+        return share_tables(sources) | self.notes_tables()

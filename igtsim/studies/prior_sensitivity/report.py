@@ -12,6 +12,7 @@ from igtsim.reporting import style
 from igtsim.reporting.blocks import Block, Figure, Section, Table
 from igtsim.reporting.formats import MISSING, count, number, percent, with_error
 from igtsim.statistics.intervals import Z_95
+from igtsim.studies.common.report.data import data_sections
 from igtsim.studies.common.result import StudyResult
 from igtsim.studies.prior_sensitivity.tables import BASE, STRONG
 
@@ -26,7 +27,8 @@ def headline(result: StudyResult) -> str:
 
 
 def sections(result: StudyResult) -> list[Section]:
-    return [_section(label, tables, position) for position, (label, tables) in enumerate(result.by_setting(), 1)]
+    own = [_section(label, tables, position) for position, (label, tables) in enumerate(result.by_setting(), 1)]
+    return own + data_sections(result.tables)
 
 
 def _share(row: Any, name: str) -> str:

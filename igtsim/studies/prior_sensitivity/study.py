@@ -15,9 +15,8 @@ from igtsim.models.catalogue import with_priors
 from igtsim.models.model import Model
 from igtsim.models.parameter import Parameter
 from igtsim.running import Rows
-from igtsim.seeds import digest
 from igtsim.studies.common.result import Tables
-from igtsim.studies.common.sample_study import OptionalData
+from igtsim.studies.common.sample_study import DataStudy
 from igtsim.studies.common.simulated_study import SimulatedStudy
 from igtsim.studies.common.study import Unit
 from igtsim.studies.prior_sensitivity.tables import (
@@ -40,17 +39,17 @@ def scaled(parameter: Parameter, width: float) -> Parameter:
     return parameter.with_prior(np.clip(anchor + width * (np.array(ends) - anchor), *parameter.limits).tolist())
 
 
-class PriorSensitivity(OptionalData, SimulatedStudy):
+class PriorSensitivity(SimulatedStudy, DataStudy):
     widths: list[_Width] | None = Field(None, max_length=20)
     alternatives: dict[str, dict[str, Any]] = Field(default_factory=dict, max_length=20)
 
-    resizable = ("participants", "data")
+    resizable = DataStudy.resizable
     gated = False
     _model_sets: dict[str, list[Model]] = PrivateAttr()  # by the name of the priors, the base first
 
     @model_validator(mode="after")
     def _find_priors(self) -> Self:
-        if self.data and (unused := self.model_fields_set & {"trials", "schedule", "truth", "truth_from"}):
+        if self._games and (unused := self.model_fields_set & {"trials", "schedule", "truth", "truth_from"}):
             raise InputError(f"'{min(unused)}' describes simulated people. Leave out either it or 'data'.")
         widths = self.widths if self.widths is not None else [] if self.alternatives else [0.5, 2]
         sets = {BASE: self.models}
@@ -84,10 +83,11 @@ class PriorSensitivity(OptionalData, SimulatedStudy):
                 yield Unit(f"{model.name} {number}", (f"{model.name}_{number}", None, model.name, number), fits)
             return
         size = self.participants if "participants" in self.model_fields_set else None
-        chosen = set(sorted(self.data, key=lambda name: digest(self.seed, name))[:size])
-        for name, trials in self.data.items():
-            if name in chosen:
-                yield Unit(f"participant {name}", (name, trials, None, None), fits, trials_digest(trials))
+        chosen = set(self.draw()[:size])
+        for game in (game for game in self._games if game.participant in chosen):
+            yield Unit(
+                f"participant {game.name}", (game.name, game.trials, None, None), fits, trials_digest(game.trials)
+            )
 
     def case(self, bench: Bench, *arguments: Any) -> Rows:
         """A model whose priors do not change is fitted once, so that it adds no noise."""
@@ -103,4 +103,4 @@ class PriorSensitivity(OptionalData, SimulatedStudy):
         return {"fits": [who | {"prior": prior} | fits[model.name, model.priors] for prior, model in pairs]}
 
     def tables(self, rows: Tables) -> Tables:
-        return sensitivity_tables(rows, self._model_sets)
+        return sensitivity_tables(self.with_sessions(rows), self._model_sets) | self.notes_tables()

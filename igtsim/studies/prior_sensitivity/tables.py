@@ -10,6 +10,7 @@ import pandas as pd
 from igtsim.models.model import Model
 from igtsim.statistics.intervals import wilson
 from igtsim.studies.common.result import Tables
+from igtsim.studies.common.sessions import per_person
 
 BASE = "base"
 STRONG = 10  # a Bayes factor over the runner-up
@@ -17,7 +18,7 @@ _SHIFT_COLUMNS = ["prior", "model", "against", "shift", "se", "reversed", "rever
 
 
 def sensitivity_tables(rows: Tables, model_sets: dict[str, list[Model]]) -> Tables:
-    fits, names = rows["fits"], [model.name for model in model_sets[BASE]]
+    fits, names = per_person(rows["fits"]), [model.name for model in model_sets[BASE]]
     wide = fits.pivot(index="participant", columns=["prior", "model"], values=["log_evidence", "se"])
     wide = wide[np.isfinite(wide["log_evidence"]).all(axis=1)]  # the same people under every prior
     evidence, errors = ({prior: wide[key][prior][names] for prior in model_sets} for key in ("log_evidence", "se"))

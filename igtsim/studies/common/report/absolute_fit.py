@@ -12,6 +12,7 @@ from igtsim.reporting.blocks import Block, Figure, Section, Table, Text
 from igtsim.reporting.formats import MISSING, count, number, percent
 from igtsim.statistics.intervals import Z_95, wilson
 from igtsim.studies.common.absolute_fit import BLOCK, EVERYONE
+from igtsim.studies.common.sessions import per_person
 from igtsim.task import DECKS
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def absolute_fit_section(tables: dict[str, pd.DataFrame], schedule_words: str) -
     """`schedule_words` completes "The agents played …", as in "the payoffs that the sample saw"."""
     summary, shares = tables["absolute_fit"].sort_values("group", kind="stable"), tables["deck_shares"]
     groups = list(summary.loc[summary["participants"] > 0, "group"].unique())
-    findings = _prediction_findings(tables["predictions"])
+    findings = _prediction_findings(per_person(tables["predictions"]))
     blocks: list[Block] = [
         Text(_FAIRNESS),
         Table(_prediction_table(summary), "One step ahead. Chance is 25%. ± is a standard error across people."),

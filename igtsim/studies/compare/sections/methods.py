@@ -3,6 +3,7 @@
 from igtsim.reporting.blocks import Block, Bullets, Section, Table, Text
 from igtsim.reporting.formats import count, number
 from igtsim.statistics.groups import RESAMPLES
+from igtsim.studies.common.sessions import game_keys
 from igtsim.studies.compare.sections.view import Comparison, joined
 
 _REFERENCES = {
@@ -14,6 +15,11 @@ _REFERENCES = {
     "Stephan": "Stephan, K. E., Penny, W. D., Daunizeau, J., Moran, R. J., & Friston, K. J. (2009). Bayesian model "
     "selection for group studies. NeuroImage, 46, 1004–1017.",
 }
+_NOTABLE = ("forced switch", "another scale", "Left out on request", "Left out of the default")
+_SESSIONS = (
+    "Each session was fitted alone, from a fresh start. So that each person counts once, their log evidences were "
+    "added over sessions, and their estimates averaged."
+)
 _LIMITS = (
     "Bayes factors are relative: the best of these models may still describe people poorly. See Absolute fit.",
     "Bayes factors depend on the priors. A wider range for a parameter costs its model evidence.",
@@ -22,13 +28,14 @@ _LIMITS = (
 
 
 def caveats_section(view: Comparison) -> Section:
-    fits = view.evidence
+    fits = view.fits
     flagged, failed = fits[~fits["reliable"].astype(bool)], int(fits["log_evidence"].isna().sum())
     findings = [_reliability(len(fits), len(flagged) - failed, failed, len(view.people) - len(view.best))]
-    findings += [note for note in view.notes("data") if "forced switch" in note or "another scale" in note]
+    findings += [note for note in view.notes("data") if any(words in note for words in _NOTABLE)]
+    findings += [_SESSIONS] if "session" in fits else []
     blocks: list[Block] = [Bullets(view.notes("data")), Bullets(_LIMITS)]
     if len(flagged):
-        shown = flagged[["participant", "model", "log_evidence", "se", "warning"]]
+        shown = flagged[[*game_keys(fits), "model", "log_evidence", "se", "warning"]]
         blocks.append(Table(shown, "Fits that failed, or whose error bars cannot be believed."))
     return Section("The data, and caveats", findings, blocks)
 
@@ -55,8 +62,9 @@ def methods_section(view: Comparison) -> Section:
         "were divided by 100, and the parameters had the independent priors in the table below.",
         *view.notes("method"),
     ]
-    if view.evidence["se"].count():
-        median = number(view.evidence["se"].median(), 4)
+    sentences += [_SESSIONS] if "session" in view.fits else []
+    if view.fits["se"].count():
+        median = number(view.fits["se"].median(), 4)
         sentences.append(f"The median Monte Carlo standard error of a log marginal likelihood was {median}.")
     if several:
         odds = [f"{number(row.model_prior)} ({row.model})" for row in models.itertuples()]

@@ -26,7 +26,7 @@ _CATEGORIES = "Jeffreys' categories are cut at Bayes factors of 3, 10, 30 and 10
 
 
 def by_pair(view: Comparison) -> Pairs:
-    known = view.tables["bayes_factors"].dropna(subset="log_bf")
+    known = view.bayes_factors.dropna(subset="log_bf")
     return dict(iter(known.groupby(["model", "against"], sort=False)))
 
 
@@ -87,7 +87,7 @@ def pairs_section(view: Comparison) -> Section | None:
 
 
 def _each_factor(view: Comparison) -> pd.DataFrame:
-    rows = view.tables["bayes_factors"]
+    rows = view.bayes_factors
     table = rows[["participant", "model", "against"]].reset_index(drop=True)
     table["log Bayes factor"] = list(map(with_error, rows["log_bf"], rows["se"]))
     table["favours"] = list(rows["model"].where(rows["log_bf"] > 0, rows["against"]).where(rows["log_bf"].abs() > 0))

@@ -11,6 +11,7 @@ import pandas as pd
 from igtsim.reporting import style
 from igtsim.reporting.blocks import Block, Figure, Section, Table, Text
 from igtsim.reporting.formats import count, number, with_interval
+from igtsim.studies.common.sessions import game_names
 from igtsim.studies.compare.sections.view import FEW, Comparison
 from igtsim.studies.compare.tables import MAX_GROUPS
 
@@ -28,7 +29,7 @@ _NOT_HIERARCHICAL = (
 
 
 def parameters_section(view: Comparison) -> Section | None:
-    rows = view.tables["parameters"].dropna(subset="mean")
+    rows = (view.tables["parameters"] if len(view.people) <= FEW else view.parameters).dropna(subset="mean")
     if rows.empty:
         return None
     keys = ["model", "parameter"]
@@ -36,9 +37,9 @@ def parameters_section(view: Comparison) -> Section | None:
     table = table.loc[[name for name in view.models if name in table.index]]
     if len(view.people) <= FEW:
         caption = "Each participant's posterior mean, with a 95% credible interval."
-        for name, own in rows.groupby("participant", sort=False):
+        for name, own in rows.groupby(game_names(rows), sort=False):
             cells = list(map(with_interval, own["mean"], own["lower"], own["upper"]))
-            table[f"participant {style.short(name)}"] = pd.Series(cells, pd.MultiIndex.from_frame(own[keys]))
+            table[f"participant {style.short(name, 60)}"] = pd.Series(cells, pd.MultiIndex.from_frame(own[keys]))
     else:
         caption = (
             "The mean (and standard deviation) over people of their posterior means. Uncertainty is the median "
@@ -80,7 +81,7 @@ def differences_section(view: Comparison) -> Section | None:
         for own in shown
     ]
     cut = f" These are {len(shown)} of the {len(pairs)} pairs in group_differences.csv." if pairs[len(shown) :] else ""
-    spreads = view.tables["parameters"].groupby(keys)["mean"].std()
+    spreads = view.parameters.groupby(keys)["mean"].std()
     blocks: list[Block] = [
         Text(_NOT_HIERARCHICAL),
         Figure(

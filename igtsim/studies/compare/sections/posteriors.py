@@ -10,6 +10,7 @@ import pandas as pd
 
 from igtsim.reporting import style
 from igtsim.reporting.blocks import Block, Figure, Section, Text
+from igtsim.studies.common.sessions import game_names
 from igtsim.studies.compare.posteriors import PAPERS_W_IS
 from igtsim.studies.compare.sections.view import PAPER, Comparison
 from igtsim.tables import safe_file_name
@@ -26,6 +27,7 @@ def posteriors_section(view: Comparison) -> Section:
     if draws.empty:
         how = "For a participant's posterior plots and draws, name their ID in posteriors (--posterior ID)."
         return Section("Posteriors", [], [Text(how)])
+    draws, densities = (table.assign(participant=game_names(table)) for table in (draws, view.tables["beta_densities"]))
     people = list(draws.groupby("participant", sort=False))
     cut = f" The first {_MOST} of {len(people)} participants are drawn." if len(people) > _MOST else ""
     blocks: list[Block] = [Text(f"The draws are in posteriors.csv.{cut}")]
@@ -38,7 +40,7 @@ def posteriors_section(view: Comparison) -> Section:
         blocks.append(Figure(f"posterior_{safe_file_name(name)}", caption, partial(_draw, own), (8, 0.2 + 1.2 * rows)))
 
     keys = ["participant", "model", "parameter"]
-    (name, model, parameter), curves = next(iter(view.tables["beta_densities"].groupby(keys, sort=False)))
+    (name, model, parameter), curves = next(iter(densities.groupby(keys, sort=False)))
     values = draws.loc[(draws[keys] == [name, model, parameter]).all(axis=1), "value"]
     caption = (
         f"Two importance densities (as in Figure 1 of {PAPER}) over the posterior of {parameter} in {model}, for "

@@ -7,6 +7,7 @@ import pandas as pd
 
 from igtsim.reporting.formats import MISSING, number, percent
 from igtsim.statistics.intervals import wilson
+from igtsim.studies.common.sessions import per_person
 
 PAPER = "Steingroever et al., 2016"
 FEW = 5  # up to this many participants are shown one by one, and not as a distribution
@@ -14,7 +15,11 @@ FEW = 5  # up to this many participants are shown one by one, and not as a distr
 
 class Comparison:
     def __init__(self, tables: dict[str, pd.DataFrame]) -> None:
-        self.tables, self.evidence = tables, tables["evidence"]
+        self.tables, self.fits = tables, tables["evidence"]
+        # These three have each person once, however many sessions they played.
+        self.evidence = tables.get("evidence_by_participant", self.fits)
+        self.bayes_factors = tables.get("bayes_factors_by_participant", tables["bayes_factors"])
+        self.parameters = per_person(tables["parameters"])
         self.models: list[str] = list(self.evidence["model"].unique())
         self.people = pd.Index(self.evidence["participant"].unique(), name="participant")
 
