@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 if TYPE_CHECKING:
     import matplotlib.figure
     import pandas as pd
+
+Canvas: TypeAlias = "matplotlib.figure.Figure"  # by name, as matplotlib is slow to import
 
 Tone = Literal["good", "bad", "neutral"]
 
@@ -39,7 +41,7 @@ class Figure:
 
     name: str
     caption: str
-    draw: Callable[[matplotlib.figure.Figure], None]
+    draw: Callable[[Canvas], None]
     size: tuple[float, float] = (8.0, 3.6)
 
 

@@ -2,6 +2,8 @@
 
 import math
 
+from igtsim.statistics.intervals import wilson
+
 MISSING = "–"
 
 
@@ -61,3 +63,13 @@ def _decimals(value: float, digits: int) -> int:
 
 def _places_for(spread: float) -> int | None:
     return _decimals(spread, digits=2) if math.isfinite(spread) and spread >= 1e-8 else None
+
+
+def share_text(share: float, lower: float, upper: float) -> str:
+    """`52% [43%, 61%]`."""
+    return MISSING if math.isnan(share) else f"{percent(share)} [{percent(lower)}, {percent(upper)}]"
+
+
+def share(successes: int, total: int) -> str:
+    """With its 95% interval."""
+    return share_text(successes / total, *wilson(successes, total)) if total else MISSING

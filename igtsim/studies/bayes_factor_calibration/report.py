@@ -1,24 +1,17 @@
 """The report of a Bayes factor calibration study."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from igtsim.reporting.blocks import Figure, Section, Table
-from igtsim.reporting.formats import number, with_interval
+from igtsim.reporting.blocks import Canvas, Figure, Section, Table
+from igtsim.reporting.formats import number, share_text, with_interval
 from igtsim.reporting.style import GREY, colour, panels, short
 from igtsim.statistics.forecasts import recalibrated
 from igtsim.statistics.intervals import wilson
-from igtsim.studies.common.report.matrices import share_text
 from igtsim.studies.common.report.simulated import at, drawn_settings, shown, ungated_findings, unreliable_fits
 from igtsim.studies.common.result import StudyResult
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _EDGES = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
 _SURE = 0.9
@@ -75,7 +68,7 @@ def _figure(fits: pd.DataFrame, label: str) -> Figure:
     models = list(fits.groupby("model", sort=False))
     columns = 3 if len(models) in (5, 6) else 4
 
-    def draw(figure: matplotlib.figure.Figure) -> None:
+    def draw(figure: Canvas) -> None:
         for axes, (model, own) in zip(panels(figure, len(models), columns), models, strict=True):
             given, true = own["probability"].to_numpy(float), (own["true_model"] == model).to_numpy(float)
             axes.plot([0, 1], [0, 1], color=GREY, lw=0.8)

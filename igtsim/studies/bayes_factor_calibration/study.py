@@ -11,11 +11,7 @@ from igtsim.bench.bench import Bench
 from igtsim.errors import InputError
 from igtsim.running import Rows
 from igtsim.statistics.evidence import model_probabilities
-from igtsim.studies.bayes_factor_calibration.tables import (
-    PEOPLE_TO_DECIDE,
-    calibration_gates,
-    calibration_tables,
-)
+from igtsim.studies.bayes_factor_calibration.tables import PEOPLE_TO_DECIDE, calibration_gates, calibration_tables
 from igtsim.studies.common.calibration import notes_table, why_not_prior
 from igtsim.studies.common.gates import Gate
 from igtsim.studies.common.result import Tables

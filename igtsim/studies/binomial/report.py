@@ -1,19 +1,13 @@
 """The coin-tossing example: the probability of M1 by both methods, for every outcome."""
 
-from __future__ import annotations
-
 import itertools
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from igtsim.reporting.blocks import Block, Figure, Section, Table, Text
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table, Text
 from igtsim.reporting.formats import count, number
 from igtsim.reporting.style import GREY, colour, panels
 from igtsim.studies.common.result import StudyResult
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _SHOWN = 8  # settings with a finding and a figure
 _KEYS = ["n", "z", "ratio"]
@@ -62,7 +56,7 @@ def _prior(ratio: float) -> str:
 def _figure(rows: pd.DataFrame) -> Figure:
     n, z, ratio = (rows[key].iloc[0] for key in _KEYS)
 
-    def draw(figure: matplotlib.figure.Figure) -> None:
+    def draw(figure: Canvas) -> None:
         for axes, (rival, title) in zip(panels(figure, 2, share_y=True), _RIVALS.items(), strict=True):
             own = rows[rows["against"] == rival]
             axes.axhline(0.5, color=GREY, linewidth=0.8)

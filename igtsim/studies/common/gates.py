@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from igtsim.statistics.allowances import share_within
+
 # Half the promised 1%, since most p-values here rest on an approximation.
 FALSE_ALARMS = 0.005
 UNRELIABLE_ALLOWANCE = 0.02
@@ -40,11 +42,9 @@ def judge(gates: Sequence[tuple[str, Gate]]) -> pd.DataFrame:
 
 
 def reliability_gate(unreliable: int, fits: int) -> Gate:
-    from scipy.special import bdtrc
-
     return Gate(
         "share of unreliable fits",
-        float(bdtrc(unreliable - 1, fits, UNRELIABLE_ALLOWANCE)),
+        share_within(unreliable, fits, UNRELIABLE_ALLOWANCE),
         f"{unreliable:,} of {fits:,} fits at default settings are flagged; "
         f"the allowance is {UNRELIABLE_ALLOWANCE:.0%}.",
         "The sampler or the importance density misses part of many posteriors. See the warning column of the fits.",

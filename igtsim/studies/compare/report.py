@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from igtsim.reporting.blocks import Section, Table, Text
-from igtsim.reporting.formats import count
+from igtsim.reporting.formats import count, share
 from igtsim.studies.common.report.absolute_fit import absolute_fit_section
 from igtsim.studies.common.result import StudyResult
 from igtsim.studies.compare.sections.checks import checks_section
@@ -15,7 +15,7 @@ from igtsim.studies.compare.sections.parameters import differences_section, para
 from igtsim.studies.compare.sections.posteriors import posteriors_section
 from igtsim.studies.compare.sections.published import published_section
 from igtsim.studies.compare.sections.selection import best_model_section, frequency_section, verdict
-from igtsim.studies.compare.sections.view import Comparison, share
+from igtsim.studies.compare.sections.view import Comparison
 
 
 def headline(result: StudyResult) -> str:

@@ -1,20 +1,13 @@
 """The report of the exact checks."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
-from igtsim.reporting.blocks import Block, Figure, Section, Table
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table
 from igtsim.reporting.formats import count, number, with_error
 from igtsim.reporting.style import GREY, colour, panels
 from igtsim.studies.common.result import StudyResult
 from igtsim.studies.exact.tables import frequency_p
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _SHOWN = 60  # repeats in a panel
 
@@ -87,7 +80,7 @@ def _known(known: pd.DataFrame, fits: pd.DataFrame, suffix: str) -> Section:
 def _errors_figure(fits: pd.DataFrame) -> Figure:
     problems = list(fits[fits["repeat"] <= _SHOWN].groupby("model", sort=False))
 
-    def draw(figure: matplotlib.figure.Figure) -> None:
+    def draw(figure: Canvas) -> None:
         for axes, (name, rows) in zip(panels(figure, len(problems)), problems, strict=True):
             axes.axhline(0, color=GREY, linewidth=0.8)
             for reliable, part in rows.dropna(subset="error").groupby("reliable"):

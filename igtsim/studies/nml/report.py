@@ -1,22 +1,15 @@
 """Complexity beside BIC's penalty, and model recovery by three criteria."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
-from igtsim.reporting.blocks import Block, Figure, Section, Table, Text
-from igtsim.reporting.formats import count, number, with_error
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table, Text
+from igtsim.reporting.formats import count, number, share_text, with_error
 from igtsim.reporting.style import INK, colour, panels, short
 from igtsim.statistics.intervals import Z_95
 from igtsim.studies.common.report.complexity import complexity_table, unreliable_fits
-from igtsim.studies.common.report.matrices import matrix_figures, share_text
+from igtsim.studies.common.report.matrices import matrix_figures
 from igtsim.studies.common.result import StudyResult
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _DRAWN = 6  # points of a sweep with figures
 
@@ -68,7 +61,7 @@ def _complexity_findings(label: str, complexity: pd.DataFrame) -> list[str]:
 
 
 def _complexity_figure(settings: list[tuple[str, dict[str, pd.DataFrame]]]) -> Figure:
-    def draw(figure: matplotlib.figure.Figure) -> None:
+    def draw(figure: Canvas) -> None:
         for axes, (label, tables) in zip(panels(figure, len(settings), 3, share_x=True), settings, strict=True):
             table = tables["complexity"]
             places, (values, errors) = np.arange(len(table)), table[["complexity", "se"]].to_numpy(float).T

@@ -1,21 +1,13 @@
 """Bayes against NML* for each simulated person, with the overlap and without."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
-from igtsim.reporting.blocks import Block, Figure, Section, Table
-from igtsim.reporting.formats import number, with_interval
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table
+from igtsim.reporting.formats import number, share_text, with_interval
 from igtsim.reporting.style import BAND, GREY, colour, panels
 from igtsim.studies.common.report.complexity import complexity_table, unreliable_fits
-from igtsim.studies.common.report.matrices import share_text
 from igtsim.studies.common.result import StudyResult
 from igtsim.studies.overlap.tables import QUANTITIES, VERSIONS
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _DRAWN = 8  # comparisons with a figure
 _DOTS = 2000
@@ -84,7 +76,7 @@ def _findings(name: str, upper: str, lower: str, agreement: pd.DataFrame, verdic
 
 
 def _figure(name: str, upper: str, lower: str, verdicts: pd.DataFrame) -> Figure:
-    def draw(figure: matplotlib.figure.Figure) -> None:
+    def draw(figure: Canvas) -> None:
         for axes, version, rival in zip(panels(figure, 2), VERSIONS, ("the full range", lower), strict=True):
             own = verdicts[verdicts["version"] == version].head(_DOTS)
             axes.fill([0, 0.5, 0.5, 1, 1, 0], [1, 1, 0, 0, 0.5, 0.5], color=BAND, linewidth=0)

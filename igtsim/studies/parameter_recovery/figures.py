@@ -1,20 +1,14 @@
 """The figures of parameter recovery."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from igtsim.reporting.blocks import Figure
+from igtsim.reporting.blocks import Canvas, Figure
 from igtsim.reporting.formats import number
 from igtsim.reporting.style import GREY, colour, heatmap, log_axis, panels, short
 from igtsim.studies.common.report.simulated import at
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _MAX_POINTS = 1000
 
@@ -24,7 +18,7 @@ def scatter(model: str, estimates: pd.DataFrame, recovery: pd.DataFrame, label: 
     correlations = recovery.set_index("parameter")["correlation"]
     columns = min(len(parameters), 5 if len(parameters) == 5 else 4)
 
-    def draw(figure: matplotlib.figure.Figure) -> None:
+    def draw(figure: Canvas) -> None:
         for axes, (name, people) in zip(panels(figure, len(parameters), columns), parameters, strict=True):
             people = people.dropna(subset="estimate")
             flagged = ~people.get("reliable", pd.Series(True, people.index)).astype(bool)
@@ -52,7 +46,7 @@ def scatter(model: str, estimates: pd.DataFrame, recovery: pd.DataFrame, label: 
 def trade_offs(table: pd.DataFrame, label: str) -> Figure:
     models = list(table.groupby("model", sort=False))
 
-    def draw(figure: matplotlib.figure.Figure) -> None:
+    def draw(figure: Canvas) -> None:
         for axes, (model, pairs) in zip(panels(figure, len(models), 2), models, strict=True):
             matrix = pairs.pivot(index="against", columns="parameter", values="correlation")
             matrix = matrix.loc[pairs["against"].unique(), pairs["parameter"].unique()].rename_axis(
@@ -75,7 +69,7 @@ def by_trials(recovery: pd.DataFrame, goal: float, label: str) -> Figure:
     models = list(recovery.groupby("model", sort=False))
     lengths = np.unique(recovery["trials"])
 
-    def draw(figure: matplotlib.figure.Figure) -> None:
+    def draw(figure: Canvas) -> None:
         for axes, (model, own) in zip(panels(figure, len(models), 2, share_y=True), models, strict=True):
             axes.axhline(goal, color=GREY, lw=0.8, ls="--")
             lines, names = [], []

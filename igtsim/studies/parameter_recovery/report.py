@@ -5,9 +5,8 @@ import math
 import pandas as pd
 
 from igtsim.reporting.blocks import Block, Section, Table
-from igtsim.reporting.formats import number, with_interval
+from igtsim.reporting.formats import number, share_text, with_interval
 from igtsim.statistics.recovery import trials_to_reach
-from igtsim.studies.common.report.matrices import share_text
 from igtsim.studies.common.report.simulated import (
     MAX_DRAWN,
     at,

@@ -9,7 +9,7 @@ import pandas as pd
 
 from igtsim.models.model import Model
 from igtsim.models.parameter import Parameter
-from igtsim.statistics.allowances import smallest_p_value
+from igtsim.statistics.allowances import share_within, smallest_p_value
 from igtsim.statistics.betting import forecast_p_value
 from igtsim.statistics.recovery import (
     Measured,
@@ -159,12 +159,10 @@ def tracking_gate(model: str, estimates: pd.DataFrame) -> Gate | None:
 
 def missing_gate(estimates: pd.DataFrame) -> Gate:
     """The counterpart, for another program, of the gate on unreliable fits."""
-    from scipy.special import bdtrc
-
     lacking = estimates["estimate"].isna().groupby([estimates["model"], estimates["participant"]]).any()
     return Gate(
         "share of missing estimates",
-        float(bdtrc(lacking.sum() - 1, len(lacking), UNRELIABLE_ALLOWANCE)),
+        share_within(lacking.sum(), len(lacking), UNRELIABLE_ALLOWANCE),
         f"{lacking.sum():,} of {len(lacking):,} people lack an estimate; the allowance is {UNRELIABLE_ALLOWANCE:.0%}.",
         "The other program failed on many people, or its table is incomplete.",
     )

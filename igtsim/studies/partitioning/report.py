@@ -1,22 +1,17 @@
 """The report of a parameter space partitioning."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from igtsim.reporting import style
-from igtsim.reporting.blocks import Block, Figure, Section, Table, Text
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table, Text
 from igtsim.reporting.formats import percent
 from igtsim.studies.common.report.data import data_sections
 from igtsim.studies.common.result import StudyResult
 from igtsim.studies.partitioning.tables import PATTERNS, PREFERRED, PRONOUNCED
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _RARE = 0.01
 _METHOD = (
@@ -92,7 +87,7 @@ def _section(label: str, patterns: pd.DataFrame, position: int) -> Section:
     return Section(f"Choice patterns: {label}" if label else "Choice patterns", findings, blocks)
 
 
-def _draw(patterns: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+def _draw(patterns: pd.DataFrame, figure: Canvas) -> None:
     by_panel = patterns.groupby(["definition", "pattern"], sort=False)
     colours = {"model": style.colour(0), "guessing": style.GREY, "people": style.colour(1)}
     panels = style.panels(figure, by_panel.ngroups, len(PATTERNS))

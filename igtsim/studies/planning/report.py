@@ -1,20 +1,15 @@
 """The report of a planning study."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from igtsim.reporting import style
-from igtsim.reporting.blocks import Block, Figure, Section, Table, Text
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table, Text
 from igtsim.reporting.formats import MISSING, count, number, percent, with_error
 from igtsim.studies.common.result import SETTING, StudyResult
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _MOST_SENTENCES = 4
 _MOST_LINES = len(style.COLOURS)
@@ -156,7 +151,7 @@ def _power_table(power: pd.DataFrame) -> pd.DataFrame:
     return table.assign(power=[_rate(row) for row in power.to_dict("records")]).reset_index(drop=True)
 
 
-def _draw(power: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+def _draw(power: pd.DataFrame, figure: Canvas) -> None:
     power = power if SETTING in power else power.assign(**{SETTING: ""})
     settings = list(power[SETTING].unique())
     by_parameter = power.groupby("parameter", sort=False)

@@ -1,22 +1,14 @@
 """The report of a posterior calibration study."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
-from igtsim.reporting.blocks import Figure, Section, Table
-from igtsim.reporting.formats import number, with_interval
+from igtsim.reporting.blocks import Canvas, Figure, Section, Table
+from igtsim.reporting.formats import number, share_text, with_interval
 from igtsim.reporting.style import BAND, GREY, colour, panels, short
 from igtsim.statistics.ranks import GRID, band, ecdf_counts
-from igtsim.studies.common.report.matrices import share_text
 from igtsim.studies.common.report.simulated import at, drawn_settings, shown, ungated_findings, unreliable_fits
 from igtsim.studies.common.result import StudyResult
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _LEVEL = 0.99
 _HOW_TO_READ = (
@@ -61,7 +53,7 @@ def _figure(ranks: pd.DataFrame, label: str) -> Figure:
     models = list(ranks.groupby("model", sort=False))
     grid = np.r_[0, GRID, 1]
 
-    def draw(figure: matplotlib.figure.Figure) -> None:
+    def draw(figure: Canvas) -> None:
         for axes, (model, own) in zip(panels(figure, len(models), 2), models, strict=True):
             people = own["participant"].nunique()
             axes.fill_between(grid, *(np.r_[0, edge - GRID, 0] for edge in band(people, _LEVEL)), color=BAND, lw=0)

@@ -1,23 +1,18 @@
 """The report of a prior-sensitivity study."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from igtsim.reporting import style
-from igtsim.reporting.blocks import Block, Figure, Section, Table
-from igtsim.reporting.formats import MISSING, count, number, percent, with_error
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table
+from igtsim.reporting.formats import count, number, share_text, with_error
 from igtsim.statistics.intervals import Z_95
 from igtsim.studies.common.report.data import data_sections
 from igtsim.studies.common.result import StudyResult
 from igtsim.studies.prior_sensitivity.tables import BASE, STRONG
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 
 def headline(result: StudyResult) -> str:
@@ -32,9 +27,7 @@ def sections(result: StudyResult) -> list[Section]:
 
 
 def _share(row: Any, name: str) -> str:
-    if pd.isna(row[name]):
-        return MISSING
-    return f"{percent(row[name])} [{percent(row[f'{name}_low'])}, {percent(row[f'{name}_high'])}]"
+    return share_text(row[name], row[f"{name}_low"], row[f"{name}_high"])
 
 
 def _largest(table: pd.DataFrame, column: str) -> Any:
@@ -115,7 +108,7 @@ def _across(table: pd.DataFrame, rows: list[str], values: str) -> pd.DataFrame:
     return pd.concat([next(iter(by_prior.values()))[rows], *columns], axis=1)
 
 
-def _draw(winners: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+def _draw(winners: pd.DataFrame, figure: Canvas) -> None:
     others = [prior for prior in winners["prior"].unique() if prior != BASE]
     narrower = [prior for prior in others if str(prior).startswith("width 0.")]
     order = [*narrower, BASE, *(prior for prior in others if prior not in narrower)]

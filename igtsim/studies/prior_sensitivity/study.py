@@ -19,10 +19,7 @@ from igtsim.studies.common.result import Tables
 from igtsim.studies.common.sample_study import DataStudy
 from igtsim.studies.common.simulated_study import SimulatedStudy
 from igtsim.studies.common.study import Unit
-from igtsim.studies.prior_sensitivity.tables import (
-    BASE,
-    sensitivity_tables,
-)
+from igtsim.studies.prior_sensitivity.tables import BASE, sensitivity_tables
 
 _Width = Annotated[float, Field(ge=0.001, le=1000)]
 

@@ -1,21 +1,15 @@
 """The report of the robustness study: w_IS × N maps, and what to use."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from igtsim.reporting.blocks import Block, Figure, Section, Table
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table
 from igtsim.reporting.formats import number, percent, with_interval
 from igtsim.reporting.style import heatmap, panels, short
 from igtsim.studies.common.result import StudyResult
 from igtsim.studies.robustness.findings import findings, share_of
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _COLUMNS = 4
 
@@ -85,7 +79,7 @@ def _maps(
     models = table["model"].nunique()
     columns = len(groups) if len(groups) <= _COLUMNS else models if models <= _COLUMNS else 3
 
-    def draw(figure: matplotlib.figure.Figure) -> None:
+    def draw(figure: Canvas) -> None:
         for axes, ((density, model), rows) in zip(panels(figure, len(groups), columns), groups, strict=True):
             shade, values = (rows.pivot(index="w_is", columns="is_draws", values=key) for key in ("shade", column))
             shade.index, shade.columns = [f"{w:g}" for w in shade.index], [f"{n:,.0f}" for n in shade.columns]

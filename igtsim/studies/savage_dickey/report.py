@@ -1,23 +1,18 @@
 """The report of the Savage–Dickey cross-check."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from igtsim.reporting.agreement import agreement_figure
-from igtsim.reporting.blocks import Block, Figure, Section, Table
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table
 from igtsim.reporting.formats import count, number, percent, with_error, with_interval
 from igtsim.reporting.style import colour, log_axis, panels
 from igtsim.statistics.allowances import mean_interval
 from igtsim.studies.common.result import StudyResult
 from igtsim.studies.savage_dickey.tables import used
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _SCATTER = (
     "Each dot is one person and one parameter, with two standard errors each way. The methods agree on the diagonal. "
@@ -109,7 +104,7 @@ def _limit(sizes: pd.DataFrame) -> str:
 def _size_figure(sizes: pd.DataFrame) -> Figure:
     titles = {"usable": "share usable", "off_by_half": "share off by over 0.5", "median_gap": "median gap"}
 
-    def draw(figure: matplotlib.figure.Figure) -> None:
+    def draw(figure: Canvas) -> None:
         places = np.arange(len(sizes))
         for axes, (column, title) in zip(panels(figure, len(titles), share_y=True), titles.items(), strict=True):
             axes.hlines(places, sizes[f"{column}_lower"], sizes[f"{column}_upper"], color=colour(0))

@@ -17,10 +17,7 @@ from igtsim.studies.common.nesting import RUNS, TERMS, Nesting, fixed_at
 from igtsim.studies.common.result import Tables
 from igtsim.studies.common.simulated_study import SimulatedStudy
 from igtsim.studies.common.study import Unit
-from igtsim.studies.savage_dickey.tables import (
-    agreement_gates,
-    agreement_tables,
-)
+from igtsim.studies.savage_dickey.tables import agreement_gates, agreement_tables
 from igtsim.task import MAX_PARTICIPANTS
 
 

@@ -1,22 +1,17 @@
 """The part of a comparison's report that asks whether the models describe people at all."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from igtsim.reporting import style
-from igtsim.reporting.blocks import Block, Figure, Section, Table, Text
-from igtsim.reporting.formats import MISSING, count, number, percent
-from igtsim.statistics.intervals import Z_95, wilson
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table, Text
+from igtsim.reporting.formats import MISSING, count, number, share
+from igtsim.statistics.intervals import Z_95
 from igtsim.studies.common.absolute_fit import BLOCK, EVERYONE
 from igtsim.studies.common.sessions import per_person
 from igtsim.task import DECKS
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _MOST_GROUPS = 4  # that get a figure and findings
 _FAIRNESS = (
@@ -72,11 +67,6 @@ def _points(value: float, se: float, unit: str = "") -> str:
     return MISSING if pd.isna(value) else f"{number(100 * value, 1)}{error}{unit}"
 
 
-def _share(successes: int, total: int) -> str:
-    low, high = wilson(successes, total)
-    return f"{percent(successes / total)} [{percent(low)}, {percent(high)}]" if total else MISSING
-
-
 def _prediction_findings(predictions: pd.DataFrame) -> list[str]:
     usable = predictions.dropna(subset="accuracy")
     if usable.empty:
@@ -88,7 +78,7 @@ def _prediction_findings(predictions: pd.DataFrame) -> list[str]:
     return [
         f"One step ahead, {best} predicts {'best: ' if usable['model'].nunique() > 1 else ''}{model} of choices, "
         f"against 25% by chance and {baseline} by always naming the person's favourite deck. For "
-        f"{_share(int((log_bfs <= 0).sum()), len(log_bfs))} of people, fixed preferences without any learning have "
+        f"{share(int((log_bfs <= 0).sum()), len(log_bfs))} of people, fixed preferences without any learning have "
         "more evidence than every model."
     ]
 
@@ -119,7 +109,7 @@ def _prediction_table(summary: pd.DataFrame) -> pd.DataFrame:
     table["accuracy, %"] = _column(summary, "accuracy")
     table["favourite deck, %"] = _column(summary, "baseline_accuracy")
     table["gain, points"] = _column(summary, "accuracy_gain")
-    table["more evidence than fixed preferences"] = list(map(_share, summary["beats_baseline"], table["people"]))
+    table["more evidence than fixed preferences"] = list(map(share, summary["beats_baseline"], table["people"]))
     return table
 
 
@@ -135,7 +125,7 @@ def _columns(shares: pd.DataFrame) -> int:
     return models if models <= 4 else 3
 
 
-def _draw_shares(shares: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+def _draw_shares(shares: pd.DataFrame, figure: Canvas) -> None:
     by_model = shares.groupby("model", sort=False)
     panels = style.panels(figure, by_model.ngroups, _columns(shares), share_x=True, share_y=True)
     for axes, (model, own) in zip(panels, by_model, strict=True):

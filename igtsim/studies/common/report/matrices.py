@@ -1,20 +1,14 @@
 """Confusion and inversion matrices as figures and sentences, from the table of `statistics.confusion.matrices`."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from igtsim.reporting.blocks import Figure
-from igtsim.reporting.formats import MISSING, percent
+from igtsim.reporting.blocks import Canvas, Figure
+from igtsim.reporting.formats import MISSING, percent, share_text
 from igtsim.reporting.style import heatmap, panels
 from igtsim.statistics.confusion import NO_CHOICE
 from igtsim.statistics.intervals import wilson
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _CAPTIONS = {
     "confusion": "Confusion: each row holds the people simulated from one model, and shows which model was chosen for "
@@ -22,11 +16,6 @@ _CAPTIONS = {
     "inversion": "Inversion: each column holds the people for whom one model was chosen, and shows which model had "
     "produced them. Columns sum to 100%. It says how far to trust a choice if the true models are as common as here.",
 }
-
-
-def share_text(share: float, lower: float, upper: float) -> str:
-    """`52% [43%, 61%]`."""
-    return MISSING if math.isnan(share) else f"{percent(share)} [{percent(lower)}, {percent(upper)}]"
 
 
 def matrix_figures(table: pd.DataFrame, setting: str = "") -> list[Figure]:
@@ -38,7 +27,7 @@ def _figure(table: pd.DataFrame, matrix: str, setting: str) -> Figure:
     criteria, true_models = table["criterion"].unique(), table["true_model"].unique()
     columns = min(len(criteria), 3 if table["chosen_model"].nunique() <= 3 else 2)
 
-    def draw(figure: matplotlib.figure.Figure) -> None:
+    def draw(figure: Canvas) -> None:
         for axes, criterion in zip(panels(figure, len(criteria), columns), criteria, strict=True):
             cells = table[table["criterion"] == criterion]
             ends = zip(cells[matrix], cells[f"{matrix}_lower"], cells[f"{matrix}_upper"], strict=True)

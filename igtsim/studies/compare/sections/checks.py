@@ -1,23 +1,17 @@
 """Importance sampling against brute force, and against Savage–Dickey."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from igtsim.reporting import style
 from igtsim.reporting.agreement import agreement_figure
-from igtsim.reporting.blocks import Block, Figure, Section, Table, Text
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table, Text
 from igtsim.reporting.formats import count, number, with_error
 from igtsim.studies.compare.cross_check import USABLE_ESS
 from igtsim.studies.compare.sections.view import Comparison
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _TITLE = "Cross-checks of the evidence"
 
@@ -106,7 +100,7 @@ def _summary(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame.from_dict(lines, orient="index").rename_axis("model")
 
 
-def _draw_gaps(rows: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+def _draw_gaps(rows: pd.DataFrame, figure: Canvas) -> None:
     by_model = rows.groupby("model", sort=False)
     for axes, (model, own) in zip(style.panels(figure, by_model.ngroups, share_x=True), by_model, strict=True):
         axes.axhline(0, color=style.GREY, linewidth=0.8)

@@ -1,23 +1,17 @@
 """Bayes factors pair by pair, and against BIC."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from igtsim.arrays import Floats
 from igtsim.reporting import style
-from igtsim.reporting.blocks import Block, Figure, Section, Table
-from igtsim.reporting.formats import number, percent, with_error
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table
+from igtsim.reporting.formats import number, percent, share, with_error
 from igtsim.statistics.evidence import JEFFREYS_CUTS, JEFFREYS_NAMES
-from igtsim.studies.compare.sections.view import FEW, PAPER, Comparison, share, winners
-
-if TYPE_CHECKING:
-    import matplotlib.figure
+from igtsim.studies.compare.sections.view import FEW, PAPER, Comparison, winners
 
 Pairs = dict[tuple[str, str], pd.DataFrame]
 _MOST_PAIRS = 15  # that are drawn
@@ -104,7 +98,7 @@ def _strengths(pairs: Pairs) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=["favouring", "share", *JEFFREYS_NAMES])
 
 
-def _draw_histograms(pairs: Pairs, figure: matplotlib.figure.Figure) -> None:
+def _draw_histograms(pairs: Pairs, figure: Canvas) -> None:
     extreme = math.log(JEFFREYS_CUTS[-1])
     for axes, ((one, other), rows) in zip(style.panels(figure, len(pairs), 3), pairs.items(), strict=True):
         values = rows["log_bf"].to_numpy(float)
@@ -123,7 +117,7 @@ def _draw_histograms(pairs: Pairs, figure: matplotlib.figure.Figure) -> None:
     figure.supylabel("participants")
 
 
-def _draw_bic(pairs: Pairs, bic: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+def _draw_bic(pairs: Pairs, bic: pd.DataFrame, figure: Canvas) -> None:
     for axes, ((one, other), rows) in zip(style.panels(figure, len(pairs), 3), pairs.items(), strict=True):
         shown = rows.iloc[:: math.ceil(len(rows) / _MOST_POINTS)]
         computed = shown["log_bf"].to_numpy(float)

@@ -1,22 +1,16 @@
 """The parameters' estimates, and how they differ between groups."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from igtsim.reporting import style
-from igtsim.reporting.blocks import Block, Figure, Section, Table, Text
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table, Text
 from igtsim.reporting.formats import count, number, with_interval
 from igtsim.studies.common.sessions import game_names
 from igtsim.studies.compare.sections.view import FEW, Comparison
 from igtsim.studies.compare.tables import MAX_GROUPS
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _MOST_GROUPS = 4  # that get a column
 _MOST_PAIRS = 3  # that get a column and are drawn
@@ -119,7 +113,7 @@ def _best_model_findings(view: Comparison, rows: pd.DataFrame) -> list[str]:
     return findings
 
 
-def _draw_differences(pairs: list[pd.DataFrame], spreads: pd.Series, figure: matplotlib.figure.Figure) -> None:
+def _draw_differences(pairs: list[pd.DataFrame], spreads: pd.Series, figure: Canvas) -> None:
     panels = style.panels(figure, len(pairs), share_x=True, share_y=True)
     keys = list(zip(pairs[0]["model"], pairs[0]["parameter"], strict=True))
     places, scale = np.arange(len(keys)), spreads[keys].where(lambda sd: sd > 0).to_numpy()

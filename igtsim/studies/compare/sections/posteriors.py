@@ -1,22 +1,16 @@
 """The posteriors of the participants whom the user named."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from igtsim.reporting import style
-from igtsim.reporting.blocks import Block, Figure, Section, Text
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Text
 from igtsim.studies.common.sessions import game_names
 from igtsim.studies.compare.posteriors import PAPERS_W_IS
 from igtsim.studies.compare.sections.view import PAPER, Comparison
 from igtsim.tables import safe_file_name
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _MOST = 8  # participants that are drawn
 _COLUMNS = 5
@@ -50,7 +44,7 @@ def posteriors_section(view: Comparison) -> Section:
     return Section("Posteriors", [], blocks)
 
 
-def _draw(draws: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+def _draw(draws: pd.DataFrame, figure: Canvas) -> None:
     parts, models = draws.groupby(["model", "parameter"], sort=False)["value"], list(draws["model"].unique())
     for axes, ((model, name), values) in zip(style.panels(figure, parts.ngroups, _COLUMNS), parts, strict=True):
         axes.hist(values, 30, histtype="stepfilled", color=style.colour(models.index(model)))
@@ -60,7 +54,7 @@ def _draw(draws: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
         axes.spines["left"].set_visible(False)
 
 
-def _draw_densities(values: pd.Series, curves: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+def _draw_densities(values: pd.Series, curves: pd.DataFrame, figure: Canvas) -> None:
     titles = {"beta": "best-fitting Beta", "beta_mixture": f"Beta mixture, w_IS = {PAPERS_W_IS:g}"}
     for axes, column in zip(style.panels(figure, 2, share_x=True, share_y=True), titles, strict=True):
         axes.hist(values, 30, density=True, histtype="stepfilled", color=style.BAND)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from igtsim.reporting.blocks import Block, Section, Table, Text
-from igtsim.reporting.formats import count, number, percent
+from igtsim.reporting.formats import count, number, percent, share
 from igtsim.studies.compare.sections.pairs import by_pair, error_quantiles, spread
-from igtsim.studies.compare.sections.view import FEW, Comparison, share, winners
+from igtsim.studies.compare.sections.view import FEW, Comparison, winners
 
 PARTICIPANTS = 771
 _PVL = {"A": "0, 1", "w": "0, 5", "a": "0, 1", "c": "0, 5"}

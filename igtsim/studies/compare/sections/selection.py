@@ -1,20 +1,14 @@
 """Which model is best: for each participant, for the sample and for each group."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from igtsim.reporting import style
-from igtsim.reporting.blocks import Block, Figure, Section, Table, Text
-from igtsim.reporting.formats import count, number, percent, with_error
-from igtsim.studies.compare.sections.view import FEW, PAPER, Comparison, joined, probability, share, winners
-
-if TYPE_CHECKING:
-    import matplotlib.figure
+from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table, Text
+from igtsim.reporting.formats import count, number, percent, share, with_error
+from igtsim.studies.compare.sections.view import FEW, PAPER, Comparison, joined, probability, winners
 
 CONVINCING = 0.95  # a protected exceedance probability
 _MOST_GROUPS = 6  # that get a finding and bars
@@ -152,7 +146,7 @@ def _each_fit(view: Comparison) -> pd.DataFrame:
     return table.drop(columns=["probability"] if len(view.models) == 1 else [])
 
 
-def _draw_probabilities(probabilities: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+def _draw_probabilities(probabilities: pd.DataFrame, figure: Canvas) -> None:
     """Mirrored histograms: a kernel estimate would spill over 0 and 1, where most people are."""
     axes, edges = figure.add_subplot(), np.linspace(0, 1, 21)
     shares = np.array([np.histogram(own, edges)[0] for own in probabilities.to_numpy().T])
@@ -166,7 +160,7 @@ def _draw_probabilities(probabilities: pd.DataFrame, figure: matplotlib.figure.F
     axes.set(ylabel="posterior model probability", ylim=(-0.03, 1.03))
 
 
-def _draw_frequencies(parts: list[tuple[str, pd.DataFrame]], figure: matplotlib.figure.Figure) -> None:
+def _draw_frequencies(parts: list[tuple[str, pd.DataFrame]], figure: Canvas) -> None:
     axes, width = figure.add_subplot(), 0.8 / len(parts)
     for k, (name, rows) in enumerate(parts):
         value, low, high = 100 * rows[["frequency", "lower", "upper"]].to_numpy(float).T

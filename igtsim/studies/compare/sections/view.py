@@ -5,8 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from igtsim.reporting.formats import MISSING, number, percent
-from igtsim.statistics.intervals import wilson
+from igtsim.reporting.formats import number
 from igtsim.studies.common.sessions import per_person
 
 PAPER = "Steingroever et al., 2016"
@@ -72,12 +71,6 @@ class Comparison:
 
 def winners(scores: pd.DataFrame) -> pd.Series:
     return pd.Series(scores.columns[scores.to_numpy().argmax(axis=1)], scores.index)
-
-
-def share(successes: int, total: int) -> str:
-    """With its 95% interval."""
-    low, high = wilson(successes, total)
-    return f"{percent(successes / total)} [{percent(low)}, {percent(high)}]" if total else MISSING
 
 
 def probability(value: float) -> str:
