@@ -85,7 +85,10 @@ class BetaProduct:
 
     @classmethod
     def fit(cls, draws: Draws, target: Target, rng: np.random.Generator) -> "BetaProduct":
-        """Maximum likelihood by Newton's method, from the moment estimates."""
+        """Maximum likelihood by Newton's method, from the moment estimates.
+
+        Tested equal to SciPy's, which takes as long to import as 400 of these fits, and stops at draws that are alike.
+        """
         from scipy.special import digamma, polygamma
 
         x = _inside(draws.points)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from igtsim.bench.bench import Bench
+from igtsim.bench.faults import Constant
 from igtsim.bench.maximum import maximum_row
 from igtsim.bench.method import Method
 from igtsim.core.draws import Draws
@@ -77,3 +78,10 @@ def test_an_unbounded_prior_is_refused(prior):
 )
 def test_a_bounded_prior_is_accepted(prior):
     assert require_bounded_priors(EV.with_priors({"w": prior})) is None
+
+
+def test_a_planted_fault_reaches_the_maximum_under_a_shaped_prior(trials):
+    faulty, model = Constant("ev"), EV.with_priors({"w": "beta(2, 2)", "a": 0.2, "c": 0.8})
+    fitted = faulty.fit(model, trials, Method.check({"is_draws": 1000}), np.random.default_rng(1))
+    found = maximum_row(faulty, fitted, np.random.default_rng(2))["max_log_likelihood"]
+    assert found == pytest.approx(along_w(trials)[1].max() + math.log(4), abs=2e-3)

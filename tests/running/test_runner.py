@@ -11,7 +11,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from igtsim.errors import InputError, RunError
-from igtsim.running import Case, Execution, local_workers, open_store, run_cases
+from igtsim.running import Case, Execution, local_workers, open_store, run_cases, runner
 from igtsim.running.batches import Packer, run_batch
 from tests.running import toys
 from tests.running.toys import case, draws, exact
@@ -193,3 +193,23 @@ def test_bad_jobs_and_repeated_keys_are_refused():
         run_cases(draws(2), Execution(0))
     with pytest.raises(ValueError, match="2 cases have the key 'draw/0'"):
         run_cases(draws(1) * 2, Execution(1))
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({}, 8),
+        ({"cpu.max": "max 100000\n"}, 8),
+        ({"cpu.max": "250000 100000\n"}, 3),
+        ({"cpu.max": "6400000 100000\n"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 8),
+    ],
+)
+def test_a_containers_quota_bounds_the_workers(files, cores, tmp_path, monkeypatch):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(runner, "_CGROUP", tmp_path)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
+    assert runner.usable_cores() == cores

@@ -1,7 +1,6 @@
 """The Bayes factor of a model with one parameter fixed, found in two independent ways."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,24 +17,6 @@ from igtsim.task import Trials
 
 RUNS = 8  # of the sampler
 TERMS = 512  # draws that are averaged over, from all the runs together
-
-
-def savage_dickey_rows(
-    bench: Bench,
-    model: Model,
-    trials: Trials,
-    method: Method,
-    points: Mapping[str, float],
-    rng: np.random.Generator,
-    runs: int = RUNS,
-    terms: int = TERMS,
-) -> list[dict[str, Any]]:
-    """A row of `Nesting.row` for each parameter, fixed at its point."""
-    nesting = Nesting(bench, model, trials, method, rng, runs, terms)
-    return [
-        nesting.row(name, point, bench.fit(fixed_at(model, name, point), trials, method, rng))
-        for name, point in points.items()
-    ]
 
 
 def fixed_at(model: Model, name: str, point: float) -> Model:

@@ -11,7 +11,7 @@ from igtsim.bench.method import Method
 from igtsim.core.importance import Evidence, summarise
 from igtsim.core.target import FitFailure, Target
 from igtsim.running import Rows
-from igtsim.studies.common.nesting import savage_dickey_rows
+from igtsim.studies.common.nesting import Nesting, fixed_at
 from igtsim.studies.common.parameter_summaries import free_values
 
 BRUTE_FORCE_DRAWS = 2**21
@@ -25,7 +25,11 @@ def cross_check_rows(bench: Bench, fitted: Fitted, method: Method, rng: np.rando
     rows: Rows = {"brute_force": [_brute_force_row(fitted, rng)]}
     if values.size:
         medians = {p.name: float(np.clip(np.median(v), p.low, p.high)) for p, v in zip(model.free, values, strict=True)}
-        rows["savage_dickey"] = savage_dickey_rows(bench, model, fitted.trials, method, medians, rng)
+        nesting = Nesting(bench, model, fitted.trials, method, rng)
+        rows["savage_dickey"] = [
+            nesting.row(name, point, bench.fit(fixed_at(model, name, point), fitted.trials, method, rng))
+            for name, point in medians.items()
+        ]
     return rows
 
 

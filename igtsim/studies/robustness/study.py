@@ -20,14 +20,7 @@ from igtsim.studies.common.gates import Gate
 from igtsim.studies.common.result import Tables
 from igtsim.studies.common.simulated_study import SimulatedStudy
 from igtsim.studies.common.study import Unit
-from igtsim.studies.robustness.tables import (
-    cell_table,
-    error_gates,
-    error_measures,
-    per_fit,
-    summary_table,
-    winner_table,
-)
+from igtsim.studies.robustness.tables import error_gates, robustness_tables
 from igtsim.task import MAX_PARTICIPANTS
 
 _MIN_LONGER = 10  # the long run against the largest N
@@ -106,14 +99,7 @@ class Robustness(SimulatedStudy):
         return bench.estimate(fitted.target, method, rng, sampler=lambda *_: fitted.estimate.draws).density
 
     def tables(self, rows: Tables) -> Tables:
-        estimates = rows["estimates"]
-        sampled = estimates[estimates["sampled"]]
-        cells = cell_table(sampled)
-        tables = {"fits": rows["fits"], "cells": cells, "summary": summary_table(sampled)}
-        if len(self.models) > 1:
-            tables["winners"] = winner_table(estimates)
-        errors = per_fit(cells)
-        return tables | {"errors": errors, "measures": error_measures(errors)}
+        return robustness_tables(rows, rivals=len(self.models) > 1)
 
     def gates(self, tables: Tables) -> list[Gate]:
         return error_gates(tables["cells"], tables["errors"])

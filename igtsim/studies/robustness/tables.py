@@ -13,6 +13,7 @@ from igtsim.arrays import Floats
 from igtsim.statistics.allowances import mean_and_se, mean_interval, mean_within, smallest_p_value
 from igtsim.statistics.clustered import clustered_quantile, clustered_share
 from igtsim.studies.common.gates import Gate
+from igtsim.studies.common.result import Tables
 
 PERSON = ["true_model", "participant"]
 CELL = ["density", "w_is", "is_draws"]
@@ -150,3 +151,14 @@ def error_gates(cells: pd.DataFrame, errors: pd.DataFrame) -> list[Gate]:
             )
         )
     return gates
+
+
+def robustness_tables(rows: Tables, rivals: bool) -> Tables:
+    estimates = rows["estimates"]
+    sampled = estimates[estimates["sampled"]]
+    cells = cell_table(sampled)
+    tables = {"fits": rows["fits"], "cells": cells, "summary": summary_table(sampled)}
+    if rivals:
+        tables["winners"] = winner_table(estimates)
+    errors = per_fit(cells)
+    return tables | {"errors": errors, "measures": error_measures(errors)}

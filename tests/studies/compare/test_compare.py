@@ -8,6 +8,7 @@ import pytest
 from scipy.special import logsumexp
 
 import igtsim
+from igtsim.api import compare_plan
 from igtsim.bench.bench import Bench
 from igtsim.core.target import FitFailure
 from igtsim.errors import InputError
@@ -15,6 +16,8 @@ from igtsim.models import behaviour
 from igtsim.models.catalogue import find_model
 from igtsim.reading import split_participants
 from igtsim.reporting import pictures
+from igtsim.running import Execution
+from igtsim.runs.pipeline import execute
 from igtsim.runs.report import report_of
 from igtsim.runs.results import load
 from igtsim.studies.common.truth import RealSample
@@ -287,3 +290,14 @@ def test_bad_settings_get_a_message(settings, message):
 def test_the_study_files_find_their_data(name, cases, data_folder):
     plan = read_plan(Path(__file__).parents[3] / "studies" / f"{name}.toml")
     assert len(list(plan.variants[0].study.units())) == cases
+
+
+def test_a_planted_fault_reaches_the_replay():
+    class AlwaysA(Bench):
+        def play(self, *arguments):
+            games = super().play(*arguments)
+            return games._replace(decks=np.zeros_like(games.decks))
+
+    plan = compare_plan(players(2), ["ev"], 1, {"target_se": 0.05})
+    shares = execute([plan], AlwaysA(), Execution(1), None, False)["deck_shares"]
+    assert shares["simulated"].tolist() == [1, 0, 0, 0] * 2

@@ -10,7 +10,7 @@ from igtsim.errors import InputError
 from igtsim.models.catalogue import find_model
 from igtsim.running import Execution
 from igtsim.runs.pipeline import execute
-from igtsim.studies.common.nesting import savage_dickey_rows
+from igtsim.studies.common.nesting import Nesting, fixed_at
 from igtsim.studies.plan import make_plan
 from igtsim.studies.savage_dickey.study import SavageDickey
 from igtsim.studies.savage_dickey.tables import agreement_gates, with_p_values
@@ -54,7 +54,9 @@ def test_a_lost_constant_fails_the_claim_alone():
 def test_a_prior_that_is_not_uniform():
     bench, rng, model = Bench(), np.random.default_rng(0), EV.with_priors({"w": "beta(2, 5)"})
     trials = bench.play(model, model.draw_prior(1, rng), SCHEDULES["shuffled"].deal(1, 20, rng), rng).trials(0)
-    for row in savage_dickey_rows(bench, model, trials, Method.check({}), {"w": 0.2, "a": 1.0}, rng, terms=200):
+    nesting = Nesting(bench, model, trials, Method.check({}), rng, terms=200)
+    for name, point in {"w": 0.2, "a": 1.0}.items():
+        row = nesting.row(name, point, bench.fit(fixed_at(model, name, point), trials, Method.check({}), rng))
         assert abs(row["difference"]) < 5 * row["difference_se"] < 1
 
 
