@@ -11,6 +11,7 @@ import pandas as pd
 
 from igtsim.arrays import Floats
 from igtsim.bench.bench import Bench
+from igtsim.bench.estimator import UNKNOWN_RELIABILITY
 from igtsim.bench.faults import planted
 from igtsim.bench.method import Method
 from igtsim.errors import InputError, unknown
@@ -142,7 +143,7 @@ class Fit:
     se: float
     ess: float
     pareto_k: float
-    reliable: bool
+    reliable: bool | None  # None: unknown, as with a user's estimator
     warning: str  # why it is not reliable
     draws: pd.DataFrame  # a column for each parameter
     parameters: pd.DataFrame  # a row for each free parameter
@@ -230,11 +231,14 @@ def fit(
     (found,) = with_priors([find_model(model)], priors or {})
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"The seed must be a whole number from 0, not {seed!r}.")
-    fitted = Bench().fit(found, _one_game(trials, found), Method.check(method), generator(seed, "fit", found.name))
+    settings = Method.check(method)
+    fitted = Bench().fit(found, _one_game(trials, found), settings, generator(seed, "fit", found.name))
     row = fitted.row()
+    if settings.estimator and row["reliable"]:
+        row |= {"reliable": None, "warning": UNKNOWN_RELIABILITY}
     draws = pd.DataFrame(fitted.values.T, columns=[parameter.name for parameter in found.parameters])
     summary = (row[key] for key in ("log_evidence", "se", "ess", "pareto_k", "reliable", "warning"))
-    return Fit(*summary, draws, pd.DataFrame(fitted.parameter_rows()))  # type: ignore[call-arg]
+    return Fit(*summary, draws, pd.DataFrame(fitted.parameter_rows()).assign(reliable=row["reliable"]))  # type: ignore[call-arg]
 
 
 def list_models(models: Any = None) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from igtsim.arrays import Floats
 from igtsim.bench import stan_sampler
 from igtsim.bench.fitted import Fitted
 from igtsim.bench.method import Method
+from igtsim.bench.ruled_out import ruled_out
 from igtsim.compiler.likelihood import needs_double
 from igtsim.core import fitting, importance, smc
 from igtsim.core.densities import DENSITIES, Density
@@ -77,7 +78,10 @@ class Bench:
 
     def fit(self, model: Model, trials: Trials, method: Method, rng: np.random.Generator) -> Fitted:
         target = self.target(model, trials)
-        return Fitted(model, trials, target, self.estimate(target, method, rng, self.sampler(method, model, trials)))
+        estimate = self.estimate(target, method, rng, self.sampler(method, model, trials))
+        if not math.isfinite(estimate.evidence.log_evidence) and target.best_value == -math.inf:
+            estimate = ruled_out(partial(self.target, model), trials, rng) or estimate
+        return Fitted(model, trials, target, estimate)
 
     def warm_up(self, models: Sequence[Model]) -> None:
         """Compiles once, so that workers find the code on disk."""

@@ -21,6 +21,7 @@ from igtsim.errors import InputError, RunError
 from igtsim.models.user_code import load_definitions, names_a_file
 from igtsim.seeds import digest
 
+UNKNOWN_RELIABILITY = "reliability unknown: an estimator gives no weights to judge it by"
 _RETURNS = "return log_evidence, (log_evidence, se) or (log_evidence, se, draws), with a row of draws for each point"
 
 
@@ -29,7 +30,7 @@ class Estimator:
     function: Callable[..., Any]
     name: str
     version: str  # changes with the code, so that stored results of older code are not reused
-    file: Path | None = None
+    file: str = ""
 
     @classmethod
     def find(cls, given: object, folder: Path) -> "Estimator":
@@ -45,7 +46,7 @@ class Estimator:
         if not callable(function):
             raise InputError(f"{given} has no function '{name or 'estimate'}'. Name yours as file.py:function.")
         file = Path(definitions["__file__"])
-        return cls(function, Path(str(given)).name, digest(file.read_bytes()), file)
+        return cls(function, Path(str(given)).name, digest(file.read_bytes()), str(file))
 
     def imported_code(self) -> dict[str, str]:
         return imported_code(self.function, self.file)

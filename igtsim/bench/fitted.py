@@ -37,7 +37,10 @@ def trials_digest(trials: Trials) -> str:
 
 @dataclass(frozen=True)
 class Fitted:
-    """A fit that failed has a NaN evidence and a warning. It has no draws, nor has that of some users' estimators."""
+    """A fit that failed has a NaN evidence and a warning, and a model that the choices rule out has −∞.
+
+    Neither has draws, nor have the fits of some users' estimators.
+    """
 
     model: Model
     trials: Trials

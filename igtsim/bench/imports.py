@@ -4,9 +4,11 @@ import dis
 import hashlib
 import importlib.util
 import io
+import pickle
 import pkgutil
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from importlib.metadata import version
 from pathlib import Path
@@ -17,11 +19,11 @@ _BY_VERSION = {"numpy", "scipy", "pandas", "numba", "matplotlib"}  # large, and 
 _INSTALLED = {"site-packages", "dist-packages"}
 
 
-def imported_code(function: Callable[..., Any], file: Path | None) -> dict[str, str]:
+def imported_code(function: Callable[..., Any], file: str) -> dict[str, str]:
     """A digest or version by module: of all that the function and its file import, directly or not, early or late."""
     waiting = _referred_to(function)
     if file:
-        waiting += _imports(compile(file.read_bytes(), file, "exec"), None)
+        waiting += _imports(compile(Path(file).read_bytes(), file, "exec"), None)
     found: dict[str, str] = {}
     seen = {"", "__main__"}
     while waiting:
@@ -57,7 +59,8 @@ def _referred_to(function: Callable[..., Any]) -> list[str]:
             elif callable(value):
                 names.append(str(getattr(value, "__module__", None) or ""))
 
-    Watching(io.BytesIO()).dump(function)
+    with suppress(pickle.PicklingError, TypeError):  # what cannot travel still runs with --jobs 1
+        Watching(io.BytesIO()).dump(function)
     return names
 
 

@@ -17,8 +17,8 @@ _ENOUGH = 128  # draws to start from
 def maximum_row(bench: Bench, fitted: Fitted, rng: np.random.Generator, effort: int = 1) -> dict[str, float]:
     """The maximum is sought over the priors' ranges, whatever their shapes. A failed fit gives NaN."""
     model, target, draws = fitted.model, fitted.target, fitted.estimate.draws.points
-    highest = math.nan
-    if not math.isnan(fitted.estimate.evidence.log_evidence):
+    highest = fitted.estimate.evidence.log_evidence  # NaN or −∞ holds for the maximum too
+    if math.isfinite(highest):
         if not all(parameter.is_uniform for parameter in model.free):
             # A narrow prior squeezes most of the range into the last digits of its cube.
             draws = to_flat(model, np.column_stack([target.best_point, draws]))

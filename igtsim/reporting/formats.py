@@ -73,3 +73,7 @@ def share_text(share: float, lower: float, upper: float) -> str:
 def share(successes: int, total: int) -> str:
     """With its 95% interval."""
     return share_text(successes / total, *wilson(successes, total)) if total else MISSING
+
+
+def joined(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

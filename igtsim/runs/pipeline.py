@@ -15,7 +15,7 @@ import pandas as pd
 from igtsim import __version__
 from igtsim.bench import stan_sampler
 from igtsim.bench.bench import Bench
-from igtsim.bench.estimator import Estimator
+from igtsim.bench.estimator import UNKNOWN_RELIABILITY, Estimator
 from igtsim.errors import InputError, RunError
 from igtsim.models.model import Model
 from igtsim.models.parameter import describe_distribution
@@ -119,7 +119,9 @@ def _assemble(
             if study.gated and "fits" in tables and all(method.is_default for _, method in study.fitted_models()):
                 reliable += tables["fits"]["reliable"].tolist()
             for key, table in tables.items():
-                parts[key].append(_labelled(table, variant))
+                # A normaliser's `reliable` rests on its own weights.
+                unknown = _estimator(study) and "reliable" in table and key != "complexity"
+                parts[key].append(_labelled(_reliability_unknown(table) if unknown else table, variant))
         joined = {key: pd.concat(tables, ignore_index=True) for key, tables in parts.items()}
         settings = json.loads(json.dumps(plan.settings, default=_plain))
         studies.append(StudyResult(plan.name, study.kind, settings, list(variant.swept), joined))
@@ -145,6 +147,13 @@ def _rows(cases: Sequence[Case], outcome: Outcome) -> Tables:
         for name, new in outcome.results.pop(case.key, {}).items():
             rows[name] += new
     return {name: pd.DataFrame(rows.pop(name)) for name in list(rows)}
+
+
+def _reliability_unknown(table: pd.DataFrame) -> pd.DataFrame:
+    """A user's estimator can be seen to fail, but not to succeed."""
+    unflagged = table["reliable"].astype(bool)
+    table = table.assign(reliable=table["reliable"].astype("boolean").mask(unflagged))
+    return table.assign(warning=table["warning"].mask(unflagged, UNKNOWN_RELIABILITY)) if "warning" in table else table
 
 
 def _labelled(table: pd.DataFrame, variant: Variant) -> pd.DataFrame:

@@ -40,6 +40,8 @@ def verdict(results: Results) -> tuple[str, Tone, list[str]]:
     gates, failures, studies = results["gates"], results["failures"], studies_of(results)
     failed, undecided = gates[gates["status"] == "fail"], gates[gates["status"] == "undecided"]
     details = [f"A fault was planted on purpose: {fault}."] if (fault := about(results).get("fault")) else []
+    if any(table["reliable"].isna().any() for table in results.values() if "reliable" in table):
+        details.append("Whether the fits are reliable is unknown: your estimator gives no weights to judge them by.")
     details += [f"Failed: {g.gate} ({g.study}). {g.detail} {g.suggests}" for g in failed[:_LISTED].itertuples()]
     details += [f"Undecided: {g.gate} ({g.study}). {g.detail}" for g in undecided[:_LISTED].itertuples()]
     if max(len(failed), len(undecided)) > _LISTED:

@@ -7,23 +7,24 @@ import numpy as np
 import pandas as pd
 
 from igtsim.arrays import Floats
+from igtsim.statistics.evidence import leading
 from igtsim.statistics.intervals import Z_95, wilson
 
 NO_CHOICE = "(no choice)"  # stands for the chosen model where a fit failed
-_TIE = 1e-6  # several models fit a one-deck player perfectly, and rounding must not choose among them
 
 
-def votes(scores: Floats) -> Floats:
+def votes(scores: Floats, errors: Floats | float = 0.0) -> Floats:
     """From a row for each person and a column for each model: the highest score gets the person's vote.
 
-    Ties share it. A person with a NaN score votes in an added last column.
+    Ties, within the scores' `errors`, share it. A person with no highest score votes in an added last column.
     """
-    failed = np.isnan(scores).any(axis=1, keepdims=True)
-    best = (scores >= scores.max(axis=1, keepdims=True) - _TIE) & ~failed
-    return np.hstack([best / np.maximum(best.sum(axis=1, keepdims=True), 1), failed])
+    best = leading(scores, errors)
+    return np.hstack([best / np.maximum(best.sum(axis=1, keepdims=True), 1), ~best.any(axis=1, keepdims=True)])
 
 
-def matrices(true_models: Sequence[str], scores: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def matrices(
+    true_models: Sequence[str], scores: Mapping[str, pd.DataFrame], errors: Mapping[str, Floats] | None = None
+) -> pd.DataFrame:
     """A row for each criterion, true model and chosen model, with 95% intervals.
 
     `scores` has a table for each criterion: a row for each person, as in `true_models`, and a column for each fitted
@@ -32,7 +33,7 @@ def matrices(true_models: Sequence[str], scores: Mapping[str, pd.DataFrame]) -> 
     truths, rows = np.asarray(true_models, dtype=object), []
     names = list(dict.fromkeys(truths))
     for criterion, table in scores.items():
-        cast = votes(table.to_numpy(float))
+        cast = votes(table.to_numpy(float), (errors or {}).get(criterion, 0.0))
         counts = np.array([cast[truths == name].sum(axis=0) for name in names])
         chosen = [*table.columns, NO_CHOICE] if counts[:, -1].any() else list(table.columns)
         for i, name in enumerate(names):
@@ -52,10 +53,10 @@ def _share(name: str, count: float, total: float) -> dict[str, float]:
     return {name: count / total if total else math.nan, f"{name}_lower": lower, f"{name}_upper": upper}
 
 
-def hits(true_models: Sequence[str], scores: pd.DataFrame) -> Floats:
+def hits(true_models: Sequence[str], scores: pd.DataFrame, errors: Floats | float = 0.0) -> Floats:
     """The share of each person's vote that goes to the true model."""
     own = np.asarray(true_models, dtype=object)[:, None] == np.asarray(scores.columns, dtype=object)
-    return (votes(scores.to_numpy(float))[:, :-1] * own).sum(axis=1)
+    return (votes(scores.to_numpy(float), errors)[:, :-1] * own).sum(axis=1)
 
 
 def paired_difference(first: Floats, second: Floats) -> tuple[float, float, float]:

@@ -8,15 +8,31 @@ from igtsim.arrays import Floats
 
 JEFFREYS_CUTS = (3, 10, 30, 100)
 JEFFREYS_NAMES = ("anecdotal", "moderate", "strong", "very strong", "extreme")
+_TIE_ERRORS = 2  # a gap within this many of its Monte Carlo errors is a tie
+_ROUNDING = 1e-6  # several models fit a one-deck player perfectly, and rounding must not choose among them
 _GROUPS = 256  # a random byte picks one
 _RESAMPLES = 200
 
 
 def model_probabilities(log_evidence: Floats, prior: Floats) -> Floats:
-    """A row for each person and a column for each model. One missing evidence leaves its whole row NaN."""
-    from scipy.special import softmax
+    """A row for each person and a column for each model. A missing evidence, or all at −∞, leaves the row NaN."""
+    joint = log_evidence + np.log(prior)
+    with np.errstate(invalid="ignore"):
+        relative = np.exp(joint - joint.max(axis=1, keepdims=True))
+    return relative / relative.sum(axis=1, keepdims=True)
 
-    return softmax(log_evidence + np.log(prior), axis=1)
+
+def lead(gap: Floats, se: Floats | float = 0.0) -> Floats:
+    """1 or −1 by the sign of each gap; 0 for a tie, and for NaN. An unknown error counts as none."""
+    return np.where(np.abs(gap) > np.fmax(_TIE_ERRORS * se, _ROUNDING), np.sign(gap), 0.0)
+
+
+def leading(scores: Floats, errors: Floats | float = 0.0) -> np.ndarray:
+    """In each row, the highest score and those tied with it. None, if a score is missing or all are −∞."""
+    errors, best = np.broadcast_to(errors, scores.shape), scores.argmax(axis=1)[:, None]
+    top, top_error = (np.take_along_axis(values, best, axis=1) for values in (scores, errors))
+    with np.errstate(invalid="ignore"):
+        return (lead(top - scores, np.hypot(errors, top_error)) == 0) & np.isfinite(top)
 
 
 def jeffreys(log_bf: Floats) -> np.ndarray:

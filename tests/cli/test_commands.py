@@ -88,7 +88,7 @@ def test_simulate_replaces_a_simulation_but_not_data_beside_its_truth(command):
 def test_models_may_be_given_one_by_one_and_a_tie_is_no_win(command):
     command("simulate", "ev", "--participants", 5, "--trials", 1)
     status, output = command("compare", "trials.csv", "--models", "ev", "--models", "pvl", "--jobs", 1, "--out", "out")
-    assert status == 0 and "hardly tell the models apart" in output
+    assert status == 0 and "tied for all 5" in output
     assert set(pd.read_csv("out/evidence.csv")["model"]) == {"ev", "pvl"}
 
 
@@ -168,5 +168,5 @@ def test_an_estimator_that_fails_flags_its_fits():
         return 1 / (dimension - 3) + log_likelihood(rng.random((10, dimension))).max(), 0.1
 
     evidence = igtsim.compare(SAMPLES / "expected.csv", ["ev", "pvl"], estimator=estimate, jobs=1)["evidence"]
-    assert list(evidence["reliable"]) == [False, True] * 2
+    assert evidence["reliable"].equals(pd.Series([False, None] * 2, dtype="boolean"))
     assert "ZeroDivisionError" in evidence["warning"][0]

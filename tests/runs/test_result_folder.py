@@ -122,6 +122,7 @@ ESTIMATORS = {
     "at the top": "from uses.first import value\ndef estimate(*_):\n    return value()",
     "a constant": "from uses.second import VALUE\ndef estimate(*_):\n    return VALUE",
     "when it runs": "def estimate(*_):\n    import uses.first\n    return uses.first.value()",
+    "a lock": "import threading, uses.first\nL = threading.Lock()\nestimate = lambda *_: L and uses.first.value()",
     "by name": "import importlib\nm = importlib.import_module('uses.first')\ndef estimate(*_):\n    return m.value()",
 }
 

@@ -10,7 +10,7 @@ from igtsim.reporting.formats import count, number
 from igtsim.runs.diff import noise
 from igtsim.runs.diff.ledger import Ledger
 from igtsim.runs.diff.summaries import compare_measures
-from igtsim.studies.common.result import SETTING, StudyResult
+from igtsim.studies.common.result import SETTING, StudyResult, flagged
 
 _ROUNDING = 1e-6
 _LEAST_MCSE = 0.1  # of a single posterior mean, in posterior SDs: mcse does not see the weight of a second mode
@@ -47,6 +47,7 @@ def compare_cases(ledger: Ledger, old: StudyResult, new: StudyResult, differing:
         _compare_flags(
             ledger, f"failed fits of {model}", own["log_evidence_old"].isna(), own["log_evidence_new"].isna()
         )
+        _compare_ruled_out(ledger, own, keys, str(model))
         if "method" not in differing:  # another method may well have other errors
             _compare_ratios(ledger, own, f"reported error of {model}", "se")
             _compare_flags(ledger, f"unreliable fits of {model}", ~_flag(own, "old"), ~_flag(own, "new"))
@@ -65,6 +66,7 @@ def _sample_means(study: StudyResult, name: str) -> pd.DataFrame:
         if column in (cases := study.tables.get(table, pd.DataFrame())):
             by = [key for key in (SETTING, "prior", "model", "parameter") if key in cases]
             for labels, own in cases.groupby(by, sort=False)[column]:
+                own = own[np.isfinite(own)]
                 rows.append((f"mean {words}: {', '.join(map(str, labels))}", own.mean(), own.sem(), own.count() - 1))
     return pd.DataFrame(rows, columns=["measure", "value", "se", "dof"])
 
@@ -110,7 +112,7 @@ def _find_vanished(ledger: Ledger, old: pd.DataFrame, new: pd.DataFrame, columns
 
 
 def _flag(pairs: pd.DataFrame, side: str) -> pd.Series:
-    return pairs[f"reliable_{side}"].astype(bool)
+    return ~flagged(pairs, f"reliable_{side}")
 
 
 def _reliable(pairs: pd.DataFrame) -> pd.Series:
@@ -151,6 +153,14 @@ def _compare_values(
     for row, p, moved in zip(_rows(pairs[trusted][far]), chances[far], z[far], strict=True):
         detail = f"Moved by {number(abs(moved), 1)} standard errors."
         ledger.test("single", p, f"{what}: {_label(row, keys)}", row[f"{value}_old"], row[f"{value}_new"], detail)
+
+
+def _compare_ruled_out(ledger: Ledger, pairs: pd.DataFrame, keys: list[str], model: str) -> None:
+    """An evidence of −∞ has no error, so a reliable fit that gains or loses it has changed."""
+    old, new = pairs["log_evidence_old"].astype(float), pairs["log_evidence_new"].astype(float)
+    if (moved := np.isinf(new - old) & _reliable(pairs)).any():
+        detail = f"It became or ceased to be −∞ for {listed(_label(row, keys) for row in _rows(pairs[moved]))}."
+        ledger.changed(f"log evidence of {model}", detail, int(np.isinf(old).sum()), int(np.isinf(new).sum()))
 
 
 def _compare_ratios(ledger: Ledger, pairs: pd.DataFrame, what: str, column: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 SETTING = "setting"  # in the tables of a sweep, the column that names each row's point in words
@@ -26,3 +27,13 @@ class StudyResult:
         for label in dict.fromkeys(label for table in self.tables.values() for label in table[SETTING].unique()):
             parts = {name: table[table[SETTING] == label] for name, table in self.tables.items()}
             yield label, {name: part.reset_index(drop=True) for name, part in parts.items()}
+
+
+def flagged(table: pd.DataFrame, column: str = "reliable") -> pd.Series:
+    """The fits that are known to be unreliable. With a user's estimator, the cell of any other is empty."""
+    return table[column].eq(False).fillna(False).astype(bool)
+
+
+def highest(values: pd.Series) -> list[str]:
+    """The labels of the highest value and of all that equal it, so that no tie goes to the first."""
+    return list(values.index[np.isclose(values.astype(float), values.max(), rtol=0, atol=1e-9)])

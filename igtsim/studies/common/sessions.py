@@ -5,6 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from igtsim.studies.common.result import flagged
+
 # Sessions are fitted alone, so their evidences multiply and their Monte Carlo errors are independent.
 _SUMMED = ("log_evidence", "max_log_likelihood", "bic", "log_bf_baseline")
 _ERRORS_OF_SUMS = ("se", "bootstrap_se")
@@ -48,7 +50,7 @@ def per_person(table: pd.DataFrame) -> pd.DataFrame:
             errors = np.sqrt(np.bincount(person, table[name].to_numpy(float) ** 2))
             joined[name] = errors / (games if name == "mcse" else 1)
         elif name == "reliable":
-            joined[name] = np.bincount(person, table[name].to_numpy(bool)) == games
+            joined[name] = np.bincount(person, ~flagged(table)) == games
         elif name in _BLOCK_SHARES:
             joined[name] = [_mean_by_block(list(own)) for _, own in table[name].groupby(person)]
     return joined

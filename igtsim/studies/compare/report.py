@@ -7,23 +7,24 @@ import pandas as pd
 from igtsim.reporting.blocks import Section, Table, Text
 from igtsim.reporting.formats import count, share
 from igtsim.studies.common.report.absolute_fit import absolute_fit_section
-from igtsim.studies.common.result import StudyResult
+from igtsim.studies.common.result import StudyResult, flagged
 from igtsim.studies.compare.sections.checks import checks_section
 from igtsim.studies.compare.sections.methods import caveats_section, methods_section
 from igtsim.studies.compare.sections.pairs import pairs_section
 from igtsim.studies.compare.sections.parameters import differences_section, parameters_section
 from igtsim.studies.compare.sections.posteriors import posteriors_section
 from igtsim.studies.compare.sections.published import published_section
-from igtsim.studies.compare.sections.selection import best_model_section, frequency_section, verdict
-from igtsim.studies.compare.sections.view import Comparison
+from igtsim.studies.compare.sections.selection import best_model_section, frequency_section, ruled_out, verdict
+from igtsim.studies.compare.sections.view import Comparison, agreeing
 
 
 def headline(result: StudyResult) -> str:
     views = _views(result)
     label, first = next(iter(views.items()))
-    flagged = int((~result.tables["evidence"]["reliable"].astype(bool)).sum())
-    caveat = f" Unreliable or failed: {flagged:,} of {count(len(result.tables['evidence']), 'fit')}." if flagged else ""
-    return (f"At {label}, the first of {count(len(views), 'setting')}: " if label else "") + verdict(first) + caveat
+    doubted = int(flagged(result.tables["evidence"]).sum())
+    caveat = f" Unreliable or failed: {doubted:,} of {count(len(result.tables['evidence']), 'fit')}." if doubted else ""
+    setting = f"At {label}, the first of {count(len(views), 'setting')}: " if label else ""
+    return setting + " ".join([verdict(first), *ruled_out(first)]) + caveat
 
 
 def sections(result: StudyResult) -> list[Section]:
@@ -59,11 +60,11 @@ def _sections(view: Comparison) -> list[Section]:
 def _sweep_section(views: dict[str, Comparison]) -> Section:
     first, rows, changes = next(iter(views.values())), [], {}
     for label, view in views.items():
-        shared = view.best.index.intersection(first.best.index)
-        changes[label] = int((view.best[shared] != first.best[shared]).sum()), len(shared)
+        same = agreeing(view.leaders, first.leaders)
+        changes[label] = int((~same).sum()), len(same)
         shares = {f"best: {model}": share(wins, len(view.best)) for model, wins in view.wins().items()}
-        flagged = int((~view.fits["reliable"].astype(bool)).sum())
-        rows.append({"setting": label, **shares, "changed": share(*changes[label]), "unreliable or failed": flagged})
+        doubted = int(flagged(view.fits).sum())
+        rows.append({"setting": label, **shares, "changed": share(*changes[label]), "unreliable or failed": doubted})
     most = max(changes, key=lambda label: changes[label][0])
     finding = f"The best model changes most at {most}: for {share(*changes[most])} of participants."
     caption = "For how many participants each model is best, and for how many that differs from the first setting."

@@ -11,7 +11,7 @@ from igtsim.arrays import Floats
 from igtsim.bench.method import Method
 from igtsim.models.model import Model
 from igtsim.statistics import random_effects
-from igtsim.statistics.evidence import jeffreys, model_probabilities
+from igtsim.statistics.evidence import jeffreys, leading, model_probabilities
 from igtsim.statistics.groups import mean_differences
 from igtsim.studies.common.parameter_summaries import PACKED
 from igtsim.studies.common.sessions import game_keys
@@ -45,9 +45,9 @@ def _method_words(method: Method) -> str:
 
 
 def frequency_table(evidence: pd.DataFrame) -> pd.DataFrame:
-    """The whole sample has an empty `group`. It takes two models, and two participants for whom no fit failed."""
+    """The whole sample has an empty `group`. It takes two models, and two participants with model probabilities."""
     names, values = evidence["model"].unique(), by_person(evidence, "log_evidence")
-    whole = np.isfinite(values).all(axis=1)
+    whole = leading(values).any(axis=1)
     if len(names) < 2 or whole.sum() < 2:
         return pd.DataFrame(columns=_FREQUENCY_COLUMNS)
     values = values[whole]
@@ -88,6 +88,7 @@ def measures_table(evidence: pd.DataFrame, parameters: pd.DataFrame, available: 
     left_out = 1 - evidence["participant"].nunique() / available
 
     def measure(name: str, values: pd.Series, errors: pd.Series) -> tuple[str, float, float, float]:
+        values = values.where(np.isfinite(values))  # the mean is over those who do not rule the model out
         size = values.count()
         variance = ((_ALLOWANCE * errors[values.notna()]) ** 2).mean(skipna=False)
         variance += left_out * values.var() if left_out else 0
@@ -101,6 +102,9 @@ def measures_table(evidence: pd.DataFrame, parameters: pd.DataFrame, available: 
         measure(f"{model}: mean of {name}", own["mean"], own["mcse"])
         for (model, name), own in parameters.groupby(["model", "parameter"], sort=False)
     ]
+    for model, own in np.isneginf(evidence["log_evidence"]).groupby(evidence["model"], sort=False):
+        if own.any():
+            rows.append(measure(f"{model}: share who rule it out", own * 1.0, own * 0.0))
     table = pd.DataFrame(rows, columns=["measure", "value", "se", "dof"])
     return table.dropna(subset=["value", "se"]).reset_index(drop=True)
 

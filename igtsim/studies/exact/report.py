@@ -6,7 +6,7 @@ import pandas as pd
 from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table
 from igtsim.reporting.formats import count, number, with_error
 from igtsim.reporting.style import GREY, colour, panels
-from igtsim.studies.common.result import StudyResult
+from igtsim.studies.common.result import StudyResult, flagged
 from igtsim.studies.exact.tables import frequency_p
 
 _SHOWN = 60  # repeats in a panel
@@ -63,9 +63,9 @@ def _known(known: pd.DataFrame, fits: pd.DataFrame, suffix: str) -> Section:
         findings.append(f"The observed error over the reported one, ideally 1, is {', '.join(ratios)}.")
     if not known["gives_error"].all():
         findings.append("The estimator reports no error, so its actual error is held to a tolerance instead.")
-    if flagged := int((known["fits"] - known["used"]).sum()):
+    if doubted := int((known["fits"] - known["used"]).sum()):
         findings.append(
-            f"{flagged:,} of {count(len(fits), 'fit')} are flagged, and {known['failed'].sum():,} of those failed. "
+            f"{doubted:,} of {count(len(fits), 'fit')} are flagged, and {known['failed'].sum():,} of those failed. "
             "Bias and error bars are judged on the others."
         )
     shown = known[["problem", "fits", "failed"]].assign(
@@ -83,7 +83,7 @@ def _errors_figure(fits: pd.DataFrame) -> Figure:
     def draw(figure: Canvas) -> None:
         for axes, (name, rows) in zip(panels(figure, len(problems)), problems, strict=True):
             axes.axhline(0, color=GREY, linewidth=0.8)
-            for reliable, part in rows.dropna(subset="error").groupby("reliable"):
+            for reliable, part in rows.dropna(subset="error").groupby(~flagged(rows)):
                 bars, ink = 2 * part["se"].fillna(0).to_numpy(), colour(0 if reliable else 1)
                 axes.errorbar(part["repeat"], part["error"], bars, fmt="o", ms=2, elinewidth=0.6, color=ink)
             axes.set(title=name, xlabel="repeat")

@@ -12,9 +12,10 @@ def recovery_tables(fits: pd.DataFrame, names: list[str]) -> Tables:
         pd.DataFrame(fits[key].to_numpy(float).reshape(-1, len(names)), columns=names)
         for key in ("log_evidence", "bic")
     )
-    matrices = confusion.matrices(true_models, {"Bayes factor": evidence, "BIC": -bic})
+    se = fits["se"].to_numpy(float).reshape(-1, len(names))
+    matrices = confusion.matrices(true_models, {"Bayes factor": evidence, "BIC": -bic}, {"Bayes factor": se})
     fitted = pd.Index(true_models).isin(names)
-    hits = [confusion.hits(true_models, scores)[fitted] for scores in (evidence, -bic)]
+    hits = confusion.hits(true_models, evidence, se)[fitted], confusion.hits(true_models, -bic)[fitted]
     advantage = [(int(fitted.sum()), *confusion.paired_difference(*hits))] if fitted.any() else []
     return {
         "fits": fits,

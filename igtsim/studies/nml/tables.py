@@ -23,7 +23,8 @@ def recovery_tables(
         for key in ("log_nml", "log_evidence", "bic")
     )
     scores = {NML: nml, "Bayes factor": evidence, "BIC": -bic}
-    votes = {criterion: confusion.votes(table.to_numpy()) for criterion, table in scores.items()}
+    se = {"Bayes factor": fits["se"].to_numpy(float).reshape(-1, len(names))}
+    votes = {name: confusion.votes(table.to_numpy(), se.get(name, 0.0)) for name, table in scores.items()}
     # The normalisers' errors move everyone's verdict the same way, so more people do not average them out.
     shifts = rng.normal(0, errors.to_numpy(), (_REDRAWS, len(names)))
 
@@ -43,7 +44,7 @@ def recovery_tables(
         row = _share(float((cast * own).sum()), len(truths), spread(own) if criterion == NML else 0.0)
         right.append({"criterion": criterion} | row)
         measures.append((f"true model chosen by {criterion} {among}", row["share"], row["se"]))
-    matrices = confusion.matrices(list(truths), scores)
+    matrices = confusion.matrices(list(truths), scores, se)
     return {"matrices": matrices, "accuracy": pd.DataFrame(right), "disagreement": pd.DataFrame(rows)}, measures
 
 

@@ -9,6 +9,7 @@ from igtsim.reporting.blocks import Canvas, Figure
 from igtsim.reporting.formats import number
 from igtsim.reporting.style import GREY, colour, heatmap, log_axis, panels, short
 from igtsim.studies.common.report.simulated import at
+from igtsim.studies.common.result import flagged
 
 _MAX_POINTS = 1000
 
@@ -21,8 +22,8 @@ def scatter(model: str, estimates: pd.DataFrame, recovery: pd.DataFrame, label: 
     def draw(figure: Canvas) -> None:
         for axes, (name, people) in zip(panels(figure, len(parameters), columns), parameters, strict=True):
             people = people.dropna(subset="estimate")
-            flagged = ~people.get("reliable", pd.Series(True, people.index)).astype(bool)
-            usual, odd = people[~flagged].head(_MAX_POINTS), people[flagged].head(_MAX_POINTS)
+            doubted = flagged(people.reindex(columns=["reliable"]))
+            usual, odd = people[~doubted].head(_MAX_POINTS), people[doubted].head(_MAX_POINTS)
             alpha = 0.6 if len(usual) < 300 else 0.3
             axes.plot(usual["true_value"], usual["estimate"], "o", color=colour(0), ms=2.5, mew=0, alpha=alpha)
             axes.plot(odd["true_value"], odd["estimate"], "x", color=colour(5))

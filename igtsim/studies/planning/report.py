@@ -9,7 +9,7 @@ import pandas as pd
 from igtsim.reporting import style
 from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table, Text
 from igtsim.reporting.formats import MISSING, count, number, percent, with_error
-from igtsim.studies.common.result import SETTING, StudyResult
+from igtsim.studies.common.result import SETTING, StudyResult, flagged
 
 _MOST_SENTENCES = 4
 _MOST_LINES = len(style.COLOURS)
@@ -38,7 +38,7 @@ def sections(result: StudyResult) -> list[Section]:
             "them. To allow for that, give each group a range, such as [0.5, 1.5]."
         )
     findings.append(
-        f"{(~fits['reliable']).sum():,} of {count(len(fits), 'fit')} are flagged as unreliable. They are included, as "
+        f"{flagged(fits).sum():,} of {count(len(fits), 'fit')} are flagged as unreliable. They are included, as "
         "they would be in a real study." + (f" The {failed:,} that failed are left out." if failed else "")
     )
     first = effects.iloc[0]

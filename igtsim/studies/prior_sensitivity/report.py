@@ -8,10 +8,10 @@ import pandas as pd
 
 from igtsim.reporting import style
 from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table
-from igtsim.reporting.formats import count, number, share_text, with_error
+from igtsim.reporting.formats import count, joined, number, share_text, with_error
 from igtsim.statistics.intervals import Z_95
 from igtsim.studies.common.report.data import data_sections
-from igtsim.studies.common.result import StudyResult
+from igtsim.studies.common.result import StudyResult, flagged, highest
 from igtsim.studies.prior_sensitivity.tables import BASE, STRONG
 
 
@@ -31,15 +31,15 @@ def _share(row: Any, name: str) -> str:
 
 
 def _largest(table: pd.DataFrame, column: str) -> Any:
-    return table.loc[table[column].abs().idxmax()]
+    return table.loc[table[column].abs().fillna(-1).idxmax()]
 
 
 def _findings(tables: dict[str, pd.DataFrame]) -> list[str]:
     fits, winners, stability = tables["fits"], tables["winners"], tables["stability"]
     people = int(stability["participants"].iloc[0])
     trust = (
-        f"{(~fits['reliable']).sum():,} of {count(len(fits), 'evidence')} are flagged as unreliable. The summaries "
-        f"include them, and leave out {count(fits['participant'].nunique() - people, 'participant')} with a failed fit."
+        f"{flagged(fits).sum():,} of {count(len(fits), 'evidence')} are flagged as unreliable. The summaries "
+        f"include them, and leave out {count(fits['participant'].nunique() - people, 'participant')} with no verdict."
     )
     if not people:
         return ["No participant could be fitted under every prior.", trust]
@@ -47,21 +47,21 @@ def _findings(tables: dict[str, pd.DataFrame]) -> list[str]:
         most = _largest(winners[winners["prior"] != BASE], "shift")
         change = with_error(most["shift"], most["se"])
         return [f"The log evidence of {most['model']} moves most under '{most['prior']}': by {change} a person.", trust]
-    leaders = winners.loc[winners.groupby("prior", sort=False)["best"].idxmax()]
-    if leaders["model"].nunique() == 1:
-        overall = f"{leaders['model'].iloc[0]} wins most often under every prior tried"
+    leaders = {prior: highest(own.set_index("model")["best"]) for prior, own in winners.groupby("prior", sort=False)}
+    overall = f"{joined(leaders[BASE])} {'win equally' if leaders[BASE][1:] else 'wins most'} often under "
+    if other := next((prior for prior, names in leaders.items() if names != leaders[BASE]), None):
+        overall += f"the base priors, but {joined(leaders[other])} under '{other}'"
     else:
-        other = leaders[leaders["model"] != leaders["model"].iloc[0]].iloc[0]
-        overall = f"{leaders['model'].iloc[0]} wins most often under the base priors, "
-        overall += f"but {other['model']} under '{other['prior']}'"
+        overall += "every prior tried"
     worst, most = _largest(stability, "changed"), _largest(tables["shifts"], "shift")
+    tied = f", counting {count(worst['within_error'], 'tie')} within Monte Carlo error" if worst["within_error"] else ""
     clear = (
         f"Of the {worst['strong']:,} whose winner led by a Bayes factor over {STRONG}, it changes there for "
         f"{_share(worst, 'strong_changed')}."
     )
     return [
         f"In this sample, {overall}. A person's own winner changes for up to {_share(worst, 'changed')} of "
-        f"{count(people, 'person', 'people')}, under '{worst['prior']}'.",
+        f"{count(people, 'person', 'people')}, under '{worst['prior']}'{tied}.",
         *([clear] if worst["strong"] else []),
         f"The Bayes factor of {most['model']} against {most['against']} moves most: under '{most['prior']}', by "
         f"{with_error(most['shift'], most['se'])} in its logarithm, "

@@ -78,7 +78,7 @@ class Robustness(SimulatedStudy):
             usual = Method.check({}).w_is
             long = _weigh(bench, fitted, densities["mixture"], usual, self.long_run * self.is_draws[-1], rng)
             reference = {"long_run": long.log_evidence, "long_run_se": long.se}
-            trusted = math.isfinite(long.log_evidence) and not (long.warning or fitted.estimate.draws.warning)
+            trusted = not math.isnan(long.log_evidence) and not (long.warning or fitted.estimate.draws.warning)
             rows["fits"].append(label | fitted.row() | reference | {"long_run_reliable": trusted})
             for name, w_is, count in itertools.product(self.densities, self.w_is, self.is_draws):
                 runs = (_weigh(bench, fitted, densities[name], w_is, count, rng) for _ in range(self.repeats))
@@ -86,7 +86,7 @@ class Robustness(SimulatedStudy):
                 rows["estimates"].append(
                     label
                     | {"model": model.name, "density": name, "w_is": w_is, "is_draws": count, **reference}
-                    | {"long_run_reliable": trusted, "sampled": bool(model.free)}
+                    | {"long_run_reliable": trusted, "sampled": _is_sampled(fitted)}
                     | dict(zip(("log_evidence", "se", "ess", "pareto_k", "reliable"), values.T.copy(), strict=True))
                 )
         return rows
@@ -105,11 +105,16 @@ class Robustness(SimulatedStudy):
         return error_gates(tables["cells"], tables["errors"])
 
 
+def _is_sampled(fitted: Fitted) -> bool:
+    """Not so a model without free parameters, or one that the choices rule out."""
+    return bool(fitted.model.free) and fitted.estimate.evidence.log_evidence != -math.inf
+
+
 def _weigh(
     bench: Bench, fitted: Fitted, density: Density | None, w_is: float, count: int, rng: np.random.Generator
 ) -> Evidence:
     if density is None:
-        return _NO_EVIDENCE if fitted.model.free else fitted.estimate.evidence
+        return _NO_EVIDENCE if _is_sampled(fitted) else fitted.estimate.evidence
     try:
         return bench.weigh(fitted.target, density.mixed(w_is), count, rng)
     except FitFailure:

@@ -12,6 +12,7 @@ import pandas as pd
 from igtsim.arrays import Floats
 from igtsim.statistics.allowances import mean_and_se, mean_interval, mean_within, smallest_p_value
 from igtsim.statistics.clustered import clustered_quantile, clustered_share
+from igtsim.statistics.evidence import leading
 from igtsim.studies.common.gates import Gate
 from igtsim.studies.common.result import Tables
 
@@ -84,13 +85,13 @@ def summary_table(estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def winner_table(estimates: pd.DataFrame) -> pd.DataFrame:
-    """For each cell, how often the best model is not that of the long runs, among people who have them all."""
+    """For each cell, how often the best model does not lead in the long runs, among people who have them all."""
     rows, models = [], estimates["model"].nunique()
     for key, fits in estimates.groupby(CELL, sort=False):
-        long = fits["long_run"].to_numpy().reshape(-1, models)
-        whole = ~np.isnan(long).any(axis=1)
-        values = np.nan_to_num(_repeats(fits, "log_evidence"), nan=-np.inf).reshape(len(long), models, -1)[whole]
-        changed = values.argmax(axis=1) != long[whole].argmax(axis=1)[:, None]
+        best = leading(*(fits[name].to_numpy(float).reshape(-1, models) for name in ("long_run", "long_run_se")))
+        whole = best.any(axis=1)
+        values = np.nan_to_num(_repeats(fits, "log_evidence"), nan=-np.inf).reshape(len(best), models, -1)[whole]
+        changed = ~np.take_along_axis(best[whole], values.argmax(axis=1), axis=1)
         people = np.repeat(np.arange(len(changed)), changed.shape[1])
         share = clustered_share(changed.ravel().astype(float), people)
         rows.append(dict(zip(CELL, key, strict=True)) | {"people": len(changed)} | _named("changed", share))

@@ -11,7 +11,7 @@ from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table
 from igtsim.reporting.formats import count, number, percent, with_error, with_interval
 from igtsim.reporting.style import colour, log_axis, panels
 from igtsim.statistics.allowances import mean_interval
-from igtsim.studies.common.result import StudyResult
+from igtsim.studies.common.result import StudyResult, flagged
 from igtsim.studies.savage_dickey.tables import used
 
 _SCATTER = (
@@ -41,7 +41,7 @@ def _section(tables: dict[str, pd.DataFrame], suffix: str) -> Section:
             "savage_dickey",
             labels,
             by="check",
-            trusted=points["usable"] & points["reliable"],
+            trusted=points["usable"] & ~flagged(points),
         )
     ]
     if len(sizes):
@@ -56,8 +56,8 @@ def _section(tables: dict[str, pd.DataFrame], suffix: str) -> Section:
 
 
 def _agreement(subject: str, points: pd.DataFrame) -> str:
-    good, flagged = used(points), int((~points["reliable"]).sum())
-    left = f"{len(points) - len(good) - flagged:,} lie too far in the tail and {flagged:,} rest on a flagged fit"
+    good, doubted = used(points), int(flagged(points).sum())
+    left = f"{len(points) - len(good) - doubted:,} lie too far in the tail and {doubted:,} rest on a flagged fit"
     if good.empty:
         return f"{subject}, none of {count(len(points), 'point')} is usable: {left}."
     lean = mean_interval(good.groupby(["check", "participant"])["difference"].mean().to_numpy())

@@ -10,7 +10,7 @@ import pandas as pd
 from igtsim.statistics.allowances import mean_and_se, mean_within, share_within, smallest_p_value
 from igtsim.statistics.clustered import clustered_quantile, clustered_share
 from igtsim.studies.common.gates import Gate
-from igtsim.studies.common.result import Tables
+from igtsim.studies.common.result import Tables, flagged
 
 BIAS_ALLOWANCE = 0.03  # in the log Bayes factor
 DISAGREES_BELOW = 0.01  # a person's p-value
@@ -27,7 +27,7 @@ def with_p_values(points: pd.DataFrame) -> pd.DataFrame:
 
 
 def used(points: pd.DataFrame) -> pd.DataFrame:
-    return points[points["usable"] & points["reliable"]]
+    return points[points["usable"] & ~flagged(points)]
 
 
 def by_comparison(points: pd.DataFrame) -> pd.DataFrame:

@@ -69,7 +69,9 @@ def test_right_estimates_seldom_raise_an_alarm():
 def test_a_changed_winner_is_counted():
     repeats = [np.array([0.0, 0, 0, 0]), np.array([-1, -1, 1, np.nan])]
     estimates = pd.DataFrame({"model": ["a", "b"], "long_run": [0, -1.0], "log_evidence": repeats})
-    assert winner_table(estimates.assign(density="beta", w_is=1, is_draws=10))["changed"].tolist() == [0.25]
+    estimates = estimates.assign(density="beta", w_is=1, is_draws=10)
+    assert winner_table(estimates.assign(long_run_se=0.0))["changed"].tolist() == [0.25]
+    assert winner_table(estimates.assign(long_run_se=100.0))["changed"].tolist() == [0]  # the long runs are tied
 
 
 def test_failed_fits_are_counted_and_decide_nothing(tmp_path):

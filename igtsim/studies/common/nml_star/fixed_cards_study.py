@@ -72,9 +72,9 @@ def ratios_by_model(rows: dict[str, pd.DataFrame]) -> dict[str, Floats]:
 
 
 def max_log_joint(bench: Bench, fitted: Fitted, rng: np.random.Generator) -> float:
-    """NaN for a fit that failed."""
-    if math.isnan(fitted.estimate.evidence.log_evidence):
-        return math.nan
+    """NaN for a fit that failed, and −∞ for a model that is ruled out."""
+    if not math.isfinite(fitted.estimate.evidence.log_evidence):
+        return fitted.estimate.evidence.log_evidence
     model = fitted.model
     values = model.from_unit(np.column_stack([fitted.target.best_point, fitted.estimate.draws.points[:, :255]]))
     near = values[np.array([not parameter.is_fixed for parameter in model.parameters], bool)]

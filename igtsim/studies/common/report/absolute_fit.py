@@ -67,11 +67,17 @@ def _points(value: float, se: float, unit: str = "") -> str:
     return MISSING if pd.isna(value) else f"{number(100 * value, 1)}{error}{unit}"
 
 
+def _comparable(people: pd.Series) -> pd.Series:
+    """A model must not come first by leaving out the people who rule it out. A few failed fits do not matter."""
+    return people >= 0.95 * people.max()
+
+
 def _prediction_findings(predictions: pd.DataFrame) -> list[str]:
     usable = predictions.dropna(subset="accuracy")
     if usable.empty:
         return []
-    best = usable.groupby("model", sort=False)["accuracy"].mean().idxmax()
+    scores = usable.groupby("model", sort=False)["accuracy"]
+    best = scores.mean()[_comparable(scores.size())].idxmax()
     own = usable[usable["model"] == best]
     model, baseline = (_points(own[key].mean(), own[key].sem(), "%") for key in ("accuracy", "baseline_accuracy"))
     log_bfs = predictions.groupby("participant")["log_bf_baseline"].max().dropna()
@@ -84,7 +90,7 @@ def _prediction_findings(predictions: pd.DataFrame) -> list[str]:
 
 
 def _simulation_finding(summary: pd.DataFrame, shares: pd.DataFrame, whose: str) -> str:
-    best: Any = summary.loc[summary["rms_gap"].idxmin()]
+    best: Any = summary.loc[summary["rms_gap"][_comparable(summary["participants"])].idxmin()]
     own = shares[shares["model"] == best["model"]]
     worst: Any = own.loc[own["gap"].abs().idxmax()]
     return (

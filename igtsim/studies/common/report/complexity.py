@@ -4,7 +4,7 @@ import pandas as pd
 
 from igtsim.reporting.blocks import Table
 from igtsim.reporting.formats import count, number, with_error
-from igtsim.studies.common.result import SETTING
+from igtsim.studies.common.result import SETTING, flagged
 
 
 def complexity_table(complexity: pd.DataFrame) -> Table:
@@ -27,9 +27,9 @@ def complexity_table(complexity: pd.DataFrame) -> Table:
 
 def unreliable_fits(tables: dict[str, pd.DataFrame]) -> list[str]:
     fits = tables.get("fits")
-    if fits is None or fits["reliable"].all():
+    if fits is None or not flagged(fits).any():
         return []
     return [
-        f"{int((~fits['reliable']).sum()):,} of {count(len(fits), 'fit')} are flagged as unreliable "
+        f"{int(flagged(fits).sum()):,} of {count(len(fits), 'fit')} are flagged as unreliable "
         f"(see fits.csv). They are counted, except {int(fits['log_evidence'].isna().sum()):,} that gave no result."
     ]

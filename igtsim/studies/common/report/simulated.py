@@ -6,7 +6,7 @@ import pandas as pd
 
 from igtsim.reporting.blocks import Block, Table, Text
 from igtsim.reporting.formats import count
-from igtsim.studies.common.result import StudyResult
+from igtsim.studies.common.result import StudyResult, flagged
 
 MAX_DRAWN = 4  # points of a sweep that get figures
 
@@ -37,12 +37,12 @@ def ungated_findings(result: StudyResult) -> list[str]:
 def unreliable_fits(result: StudyResult) -> tuple[list[str], list[Block]]:
     """A finding and a table, if any fit is flagged."""
     fits = result.tables.get("fits")
-    if fits is None or (flagged := fits[~fits["reliable"].astype(bool)]).empty:
+    if fits is None or (doubted := fits[flagged(fits)]).empty:
         return [], []
-    finding = f"{len(flagged):,} of {count(len(fits), 'fit')} flagged as unreliable, and kept in the results."
-    if failed := int(flagged["log_evidence"].isna().sum()):
-        finding = f"{len(flagged):,} of {count(len(fits), 'fit')} flagged as unreliable; {failed:,} gave no result."
-    counts = flagged.groupby(["model", "warning"], sort=False).size().reset_index(name="fits")
+    finding = f"{len(doubted):,} of {count(len(fits), 'fit')} flagged as unreliable, and kept in the results."
+    if failed := int(doubted["log_evidence"].isna().sum()):
+        finding = f"{len(doubted):,} of {count(len(fits), 'fit')} flagged as unreliable; {failed:,} gave no result."
+    counts = doubted.groupby(["model", "warning"], sort=False).size().reset_index(name="fits")
     return [finding], [Table(counts, "Unreliable fits. fits.csv says whose they are.")]
 
 

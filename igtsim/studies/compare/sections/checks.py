@@ -10,6 +10,7 @@ from igtsim.reporting import style
 from igtsim.reporting.agreement import agreement_figure
 from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table, Text
 from igtsim.reporting.formats import count, number, with_error
+from igtsim.studies.common.result import flagged
 from igtsim.studies.compare.cross_check import USABLE_ESS
 from igtsim.studies.compare.sections.view import Comparison
 
@@ -57,7 +58,7 @@ def checks_section(view: Comparison) -> Section:
 
 
 def _usable(rows: pd.DataFrame) -> pd.Series:
-    return rows["usable"].astype(bool) & rows["reliable"].astype(bool) & rows["difference"].notna()
+    return rows["usable"].astype(bool) & ~flagged(rows) & rows["difference"].notna()
 
 
 def _beyond(rows: pd.DataFrame) -> pd.Series:

@@ -1,10 +1,11 @@
 """What a paper needs beside the results: the data, the caveats, the methods and their sources."""
 
 from igtsim.reporting.blocks import Block, Bullets, Section, Table, Text
-from igtsim.reporting.formats import count, number
+from igtsim.reporting.formats import count, joined, number
 from igtsim.statistics.groups import RESAMPLES
+from igtsim.studies.common.result import flagged
 from igtsim.studies.common.sessions import game_keys
-from igtsim.studies.compare.sections.view import Comparison, joined
+from igtsim.studies.compare.sections.view import Comparison
 
 _REFERENCES = {
     "Jeffreys": "Jeffreys, H. (1961). Theory of probability (3rd ed.). Oxford University Press.",
@@ -29,25 +30,30 @@ _LIMITS = (
 
 def caveats_section(view: Comparison) -> Section:
     fits = view.fits
-    flagged, failed = fits[~fits["reliable"].astype(bool)], int(fits["log_evidence"].isna().sum())
-    findings = [_reliability(len(fits), len(flagged) - failed, failed, len(view.people) - len(view.best))]
+    doubted, failed = fits[flagged(fits)], int(fits["log_evidence"].isna().sum())
+    left_out, unknown = int(view.wide("log_evidence").isna().any(axis=1).sum()), int(fits["reliable"].isna().sum())
+    findings = [_reliability(len(fits), len(doubted) - failed, failed, left_out, unknown)]
     findings += [note for note in view.notes("data") if any(words in note for words in _NOTABLE)]
     findings += [_SESSIONS] if "session" in fits else []
     blocks: list[Block] = [Bullets(view.notes("data")), Bullets(_LIMITS)]
-    if len(flagged):
-        shown = flagged[[*game_keys(fits), "model", "log_evidence", "se", "warning"]]
+    if len(doubted):
+        shown = doubted[[*game_keys(fits), "model", "log_evidence", "se", "warning"]]
         blocks.append(Table(shown, "Fits that failed, or whose error bars cannot be believed."))
     return Section("The data, and caveats", findings, blocks)
 
 
-def _reliability(total: int, unreliable: int, failed: int, left_out: int) -> str:
-    if not unreliable and not failed:
+def _reliability(total: int, unreliable: int, failed: int, left_out: int, unknown: int) -> str:
+    if not (unreliable or failed or unknown):
         return "The one fit is reliable." if total == 1 else f"All {total:,} fits are reliable."
     parts = [f"Unreliable: {unreliable:,} of {count(total, 'fit')}, which count in every result."] if unreliable else []
     if failed:
         parts.append(
             f"Failed: {failed:,} of {count(total, 'fit')}, which leaves {count(left_out, 'participant')} without "
             "model probabilities."
+        )
+    if unknown:
+        parts.append(
+            f"Of unknown reliability: {unknown:,} of {count(total, 'fit')}. igtsim validate tests an estimator."
         )
     return " ".join(parts)
 

@@ -9,9 +9,10 @@ import pandas as pd
 from igtsim.arrays import Floats
 from igtsim.reporting import style
 from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table
-from igtsim.reporting.formats import number, percent, share, with_error
+from igtsim.reporting.formats import joined, number, percent, share, with_error
 from igtsim.statistics.evidence import JEFFREYS_CUTS, JEFFREYS_NAMES
-from igtsim.studies.compare.sections.view import FEW, PAPER, Comparison, winners
+from igtsim.studies.common.result import highest
+from igtsim.studies.compare.sections.view import FEW, PAPER, TIE, Comparison, agreeing, favoured, winners
 
 Pairs = dict[tuple[str, str], pd.DataFrame]
 _MOST_PAIRS = 15  # that are drawn
@@ -49,19 +50,23 @@ def pairs_section(view: Comparison) -> Section | None:
             "bayes_factors",
             f"Each participant's log Bayes factor (as in Figure 2 of {PAPER}). Bars favour the model on their side of "
             "zero, and each title gives the shares of people on either side. Beyond the grey band the Bayes factor "
-            f"is over 100. The outermost bars also hold the 1% beyond them.{cut}",
+            f"is over 100. The outermost bars also hold the 1% beyond them, and infinite ones. "
+            f"Ties are left out.{cut}",
             partial(_draw_histograms, drawn),
             size,
         ),
-        Table(_strengths(pairs), f"How many participants favour each model, and how strongly. {_CATEGORIES}"),
+        Table(
+            _strengths(pairs),
+            f"How many participants favour each model, and how strongly. A tie favours neither. {_CATEGORIES}",
+        ),
         Table(
             pd.DataFrame(errors, columns=["pair", "error, % of the Bayes factor"]),
             f"The participants' bootstrap standard errors (as in Table 4 of {PAPER}): median [quartiles] (2.5% and "
             "97.5% quantiles). They say how exactly the integrals were computed, and nothing about people.",
         ),
     ]
-    by_bic = winners(-view.wide("bic").reindex(view.best.index).dropna())
-    if by_bic.empty:
+    agree = agreeing(*(table[winners(table) != TIE] for table in (view.leaders, view.bic_leaders)))
+    if agree.empty:
         return Section("Bayes factors", [], blocks)
     blocks.append(
         Figure(
@@ -72,10 +77,10 @@ def pairs_section(view: Comparison) -> Section | None:
             size,
         )
     )
-    wins, agree = view.wins(by_bic), int((by_bic == view.best[by_bic.index]).sum())
+    wins, whom = view.wins(winners(view.bic_leaders.loc[agree.index])), " without a tie" * (len(agree) < len(view.best))
     finding = (
-        f"BIC and the Bayes factors agree on the best model for {share(agree, len(by_bic))} of participants. "
-        f"BIC picks {wins.idxmax()} most often, for {share(wins.max(), len(by_bic))}."
+        f"BIC and the Bayes factors agree on the best model for {share(agree.sum(), len(agree))} of participants"
+        f"{whom}. BIC picks {joined(highest(wins))} most often, for {share(wins.max(), len(agree))}."
     )
     return Section("Bayes factors", [finding], blocks)
 
@@ -84,34 +89,36 @@ def _each_factor(view: Comparison) -> pd.DataFrame:
     rows = view.bayes_factors
     table = rows[["participant", "model", "against"]].reset_index(drop=True)
     table["log Bayes factor"] = list(map(with_error, rows["log_bf"], rows["se"]))
-    table["favours"] = list(rows["model"].where(rows["log_bf"] > 0, rows["against"]).where(rows["log_bf"].abs() > 0))
+    table["favours"] = list(rows["model"].where(favoured(rows) > 0, rows["against"]).where(favoured(rows) != 0))
     return table.assign(strength=list(rows["category"]))
 
 
 def _strengths(pairs: Pairs) -> pd.DataFrame:
     lines = []
     for (one, other), rows in pairs.items():
-        for favoured, beaten, sign in ((one, other, 1), (other, one, -1)):
-            found = rows.loc[sign * rows["log_bf"] > 0, "category"].value_counts()
+        for better, beaten, sign in ((one, other, 1), (other, one, -1)):
+            found = rows.loc[favoured(rows) == sign, "category"].value_counts()
             counts = [int(found.get(name, 0)) for name in JEFFREYS_NAMES]
-            lines.append((f"{favoured} over {beaten}", share(sum(counts), len(rows)), *counts))
+            lines.append((f"{better} over {beaten}", share(sum(counts), len(rows)), *counts))
     return pd.DataFrame(lines, columns=["favouring", "share", *JEFFREYS_NAMES])
 
 
 def _draw_histograms(pairs: Pairs, figure: Canvas) -> None:
     extreme = math.log(JEFFREYS_CUTS[-1])
     for axes, ((one, other), rows) in zip(style.panels(figure, len(pairs), 3), pairs.items(), strict=True):
-        values = rows["log_bf"].to_numpy(float)
-        low, high = np.quantile(values, [0.01, 0.99])
+        values, sides = rows["log_bf"].to_numpy(float), favoured(rows)
+        reach = np.abs(values[np.isfinite(values)]).max(initial=2 * extreme)  # where an infinite one is drawn
+        low, high = np.quantile(values.clip(-reach, reach), [0.01, 0.99])
         low, high = min(low, -extreme), max(high, extreme)
         width = (high - low) / min(40, 8 + len(values) // 6)
         edges = width * np.arange(math.floor(low / width), math.ceil(high / width) + 1)  # zero is an edge
-        heights = np.histogram(values.clip(low, high), edges)[0]
+        heights = np.histogram(values.clip(low, high)[sides != 0], edges)[0]
         axes.axvspan(-extreme, extreme, color=style.BAND, linewidth=0)
         for side, ink in ((edges[1:] <= 0, style.colour(1)), (edges[1:] > 0, style.colour(0))):
             axes.stairs(heights * side, edges, fill=True, color=ink)
-        left, right = percent((values < 0).mean()), percent((values > 0).mean())
+        left, right = percent((sides < 0).mean()), percent((sides > 0).mean())
         axes.set_title(f"← {style.short(other, 14)} {left}  |  {style.short(one, 14)} {right} →", fontsize=9)
+        axes.set_ylim(0, 1.05 * max(heights.max(), 1))
         axes.locator_params(nbins=5, integer=True)
     figure.supxlabel("log Bayes factor")
     figure.supylabel("participants")

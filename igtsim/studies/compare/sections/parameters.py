@@ -8,6 +8,7 @@ import pandas as pd
 from igtsim.reporting import style
 from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table, Text
 from igtsim.reporting.formats import count, number, with_interval
+from igtsim.studies.common.result import highest
 from igtsim.studies.common.sessions import game_names
 from igtsim.studies.compare.sections.view import FEW, Comparison
 from igtsim.studies.compare.tables import MAX_GROUPS
@@ -96,10 +97,12 @@ def _name(pair: pd.DataFrame, between: str = " − ") -> str:
 
 def _best_model_findings(view: Comparison, rows: pd.DataFrame) -> list[str]:
     """Only for the model that is best most often, as parameters mean little in a model that does not fit."""
-    model = view.wins().idxmax()
+    model, *tied = highest(view.wins())
     own = rows[rows["model"] == model]
     if view.best.empty or own.empty:
         return []
+    if tied:
+        return ["No one model is best most often. The table has the differences under each."]
     apart = own[own["apart"]]
     under = f"Under {model}" + (", the model that is best most often," if len(view.models) > 1 else "")
     findings = [f"{under} {len(apart)} of the {len(own)} intervals exclude zero."]

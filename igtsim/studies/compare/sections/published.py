@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from igtsim.reporting.blocks import Block, Section, Table, Text
-from igtsim.reporting.formats import count, number, percent, share
+from igtsim.reporting.formats import count, joined, number, percent, share
+from igtsim.studies.common.result import highest
 from igtsim.studies.compare.sections.pairs import by_pair, error_quantiles, spread
-from igtsim.studies.compare.sections.view import FEW, Comparison, winners
+from igtsim.studies.compare.sections.view import FEW, Comparison, favoured, winners
 
 PARTICIPANTS = 771
 _PVL = {"A": "0, 1", "w": "0, 5", "a": "0, 1", "c": "0, 5"}
@@ -25,14 +26,14 @@ PAIRS = {
 
 
 def published_section(view: Comparison) -> Section | None:
-    if len(view.best) <= FEW or not _has_the_papers_models(view):
+    if len(view.best) - view.ties <= FEW or not _has_the_papers_models(view):
         return None
     total, wins, own = len(view.best), view.wins(), by_pair(view)
     best = [(name, share(wins[name], total), percent(theirs)) for name, theirs in BEST.items()]
     pairs, gaps, ratios = [], {}, []
     for (first, second), (theirs, errors) in PAIRS.items():
         rows, sign = (own[first, second], -1) if (first, second) in own else (own[second, first], 1)
-        favouring, ours = int((sign * rows["log_bf"] > 0).sum()), error_quantiles(rows)
+        favouring, ours = int((favoured(rows) == sign).sum()), error_quantiles(rows)
         gaps[f"{second} over {first}"] = favouring / len(rows) - theirs
         ratios.append(ours[2] / errors[2])
         name = f"{second} over {first}"
@@ -51,8 +52,8 @@ def published_section(view: Comparison) -> Section | None:
             f"The median errors of the Bayes factors are {number(min(ratios), 2)} to {number(max(ratios), 2)} "
             "times the paper's."
         )
-    if len(by_bic := winners(-view.wide("bic").dropna())):
-        findings.append(f"In the paper BIC prefers pvl. Here it picks {view.wins(by_bic).idxmax()} most often.")
+    if (by_bic := view.wins(winners(view.bic_leaders))).any():
+        findings.append(f"In the paper BIC prefers pvl. Here it picks {joined(highest(by_bic))} most often.")
     blocks: list[Block] = [
         Text(
             f"Steingroever, Wetzels and Wagenmakers (2016) compared these four models, with these priors, on "

@@ -7,8 +7,9 @@ import pandas as pd
 
 from igtsim.reporting import style
 from igtsim.reporting.blocks import Block, Canvas, Figure, Section, Table, Text
-from igtsim.reporting.formats import count, number, percent, share, with_error
-from igtsim.studies.compare.sections.view import FEW, PAPER, Comparison, joined, probability, winners
+from igtsim.reporting.formats import count, joined, number, percent, share, with_error
+from igtsim.studies.common.result import highest
+from igtsim.studies.compare.sections.view import FEW, PAPER, TIE, Comparison, probability, winners
 
 CONVINCING = 0.95  # a protected exceedance probability
 _MOST_GROUPS = 6  # that get a finding and bars
@@ -23,26 +24,45 @@ _RANDOM_EFFECTS = (
 
 def verdict(view: Comparison) -> str:
     total = len(view.best)
+    if not total and view.evidence["log_evidence"].notna().all():
+        return "Every model gives probability 0 to every participant's choices, so there is no verdict."
     if not total:
         return "A fit failed for every participant, so there is no verdict."
     if len(view.models) == 1:
-        return f"{view.models[0]} was fitted to {count(total, 'participant')}, with no other model to compare it with."
+        fitted = count(int(view.evidence["log_evidence"].count()), "participant")
+        return f"{view.models[0]} was fitted to {fitted}, with no other model to compare it with."
     if total == 1:
         name, model = view.best.index[0], view.best.iloc[0]
+        if model == TIE:
+            return f"For participant {style.short(name)}, {joined(highest(view.leaders.iloc[0]))} are tied."
         lead = "is the most probable model" if view.clear.iloc[0] else "leads, but not clearly"
         chance = probability(view.probabilities.loc[name, model])
         return f"For participant {style.short(name)}, {model} {lead}: its probability is {chance}."
+    if view.ties == total:
+        return f"The data do not tell the models apart: the best ones are tied for all {total:,} participants."
     wins, protected = view.wins(), view.selection()["protected_exceedance"]
-    leaders = list(wins.index[wins == wins.max()])
+    leaders = highest(wins)
     verb = "is the best model for" if len(leaders) == 1 else "are each the best model for"
     first = f"{joined(leaders)} {verb} {wins.max():,} of {total:,} participants ({percent(wins.max() / total)})"
+    first += f", with {view.ties:,} tied" if view.ties else ""
     if (clear := int(view.clear.sum())) < total / 4:
         first = f"The data hardly tell the models apart: {clear:,} of {total:,} have a clearly best one. Still, {first}"
     chance = f"protected exceedance probability {probability(protected.max())}"
     if protected.max() < CONVINCING:
-        return f"{first}, but no model is clearly the most frequent in the population ({protected.idxmax()}: {chance})."
+        top = joined(highest(protected))
+        return f"{first}, but no model is clearly the most frequent in the population ({top}: {chance})."
     subject = "" if leaders == [protected.idxmax()] else f"{protected.idxmax()} is "
     return f"{first}, and {subject}the most frequent in the population ({chance})."
+
+
+def ruled_out(view: Comparison) -> list[str]:
+    impossible, people = np.isneginf(view.wide("log_evidence")), count(len(view.people), "participant")
+    found = [
+        f"{name} gives probability 0 to the choices of {n:,} of {people}." for name, n in impossible.sum().items() if n
+    ]
+    if len(view.models) > 1 and 0 < (everywhere := int(impossible.all(axis=1).sum())) < len(view.people):
+        found.append(f"For {everywhere:,}, every model does, so they have no best one.")
+    return found
 
 
 def best_model_section(view: Comparison) -> Section:
@@ -52,10 +72,11 @@ def best_model_section(view: Comparison) -> Section:
     total, wins = len(view.best), view.wins()
     shares = [f"{name} for {share(n, total)}" for name, n in wins.sort_values(ascending=False, kind="stable").items()]
     findings = [
-        f"The best model is {joined(shares)} of participants (95% intervals).",
+        f"The best model is {joined(shares)} of participants (95% intervals)."
+        + (f" For the other {view.ties:,}, the best ones are tied within Monte Carlo error." if view.ties else ""),
         f"For {share(int(view.clear.sum()), total)} the best model is at least three times as probable as the next.",
     ]
-    by_bic = winners(-view.wide("bic").dropna())
+    by_bic = winners(view.bic_leaders)
     table = pd.DataFrame(
         {
             "median probability": view.probabilities.median().map(probability),
@@ -69,7 +90,7 @@ def best_model_section(view: Comparison) -> Section:
         Table(
             table.rename_axis("model"),
             f"Posterior model probabilities (as in Table 5 of {PAPER}). Medians need not sum to 1. Clearly best "
-            "means at least three times as probable as the next.",
+            "means at least three times as probable as the next. A tie counts for no model.",
         ),
         Figure(
             "model_probabilities",
@@ -125,8 +146,10 @@ def _frequency(value: float, low: float, high: float) -> str:
 def _frequency_finding(where: str, rows: pd.DataFrame) -> str:
     top = rows.loc[rows["frequency"].idxmax()]
     claim = "is the most frequent model" if top["protected_exceedance"] >= CONVINCING else "leads, but not clearly"
+    names = highest(rows["frequency"])
+    claim = f"{joined(names)} are tied" if names[1:] else f"{top.name} {claim}"
     return (
-        f"{where} ({count(int(top['participants']), 'person', 'people')}), {top.name} {claim}: expected frequency "
+        f"{where} ({count(int(top['participants']), 'person', 'people')}), {claim}: expected frequency "
         f"{_frequency(top['frequency'], top['lower'], top['upper'])}, protected exceedance probability "
         f"{probability(top['protected_exceedance'])}."
     )

@@ -5,10 +5,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from igtsim.arrays import Floats
 from igtsim.reporting.formats import number
+from igtsim.statistics.evidence import lead, leading
 from igtsim.studies.common.sessions import per_person
 
 PAPER = "Steingroever et al., 2016"
+TIE = ""  # in place of the best model, where the gap to the next is within its Monte Carlo error
 FEW = 5  # up to this many participants are shown one by one, and not as a distribution
 
 
@@ -41,18 +44,34 @@ class Comparison:
 
     @cached_property
     def probabilities(self) -> pd.DataFrame:
-        """Of the participants for whom no fit failed."""
+        """Of the participants for whom no fit failed, and whose choices some model can make."""
         return self.wide("probability").dropna()
 
     @cached_property
+    def leaders(self) -> pd.DataFrame:
+        with np.errstate(divide="ignore"):
+            return leaders(np.log(self.wide("probability")), self.wide("se").to_numpy())
+
+    @cached_property
+    def bic_leaders(self) -> pd.DataFrame:
+        return leaders(-self.wide("bic"))
+
+    @cached_property
     def best(self) -> pd.Series:
-        return winners(self.probabilities)
+        """A model's name, or `TIE`."""
+        return winners(self.leaders)
+
+    @cached_property
+    def ties(self) -> int:
+        return int((self.best == TIE).sum())
 
     @cached_property
     def clear(self) -> pd.Series:
         """Whether the best model is at least three times as probable as the next."""
         ordered = np.sort(self.probabilities.to_numpy(), axis=1)
-        return pd.Series(ordered[:, -1] >= 3 * ordered[:, :-1].max(axis=1, initial=0), self.best.index)
+        return pd.Series(ordered[:, -1] >= 3 * ordered[:, :-1].max(axis=1, initial=0), self.best.index) & (
+            self.best != TIE
+        )
 
     def wins(self, best: pd.Series | None = None) -> pd.Series:
         return (self.best if best is None else best).value_counts().reindex(self.models, fill_value=0)
@@ -69,13 +88,26 @@ class Comparison:
         return table[table["group"].isna() if group is None else table["group"] == group].set_index("model")
 
 
-def winners(scores: pd.DataFrame) -> pd.Series:
-    return pd.Series(scores.columns[scores.to_numpy().argmax(axis=1)], scores.index)
+def leaders(scores: pd.DataFrame, errors: Floats | float = 0.0) -> pd.DataFrame:
+    """Whether each model has the highest score or ties with it, for the participants who have a highest one."""
+    table = pd.DataFrame(leading(scores.to_numpy(), errors), scores.index, scores.columns)
+    return table[table.any(axis=1)]
+
+
+def winners(table: pd.DataFrame) -> pd.Series:
+    return pd.Series(table.columns[table.to_numpy().argmax(axis=1)], table.index).where(table.sum(axis=1) == 1, TIE)
+
+
+def agreeing(one: pd.DataFrame, other: pd.DataFrame) -> pd.Series:
+    """For the participants in both tables of leaders. A tie agrees with any of the tied models."""
+    one, other = one.align(other, join="inner")
+    return (one & other).any(axis=1)
+
+
+def favoured(pairs: pd.DataFrame) -> Floats:
+    """For each Bayes factor, 1 if it favours `model`, −1 if `against`, and 0 for a tie."""
+    return lead(pairs["log_bf"].to_numpy(float), pairs["se"].to_numpy(float))
 
 
 def probability(value: float) -> str:
     return ">0.999" if value > 0.999 else "<0.001" if value < 0.001 else number(value, 3)
-
-
-def joined(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
