@@ -65,10 +65,10 @@ def settle_amounts(table: RawTable, cards: Cards, request: Request) -> Amounts:
         _refuse_contradiction(amounts, witnesses, cards)
         return _plausible(amounts, table, cards, request)
     if not witnesses:
-        raise _no_outcomes(table)
+        raise no_outcomes(table)
     witness = witnesses[0][0]
     if (other := win or loss) and witness.vague and np.array_equal(np.abs(other.values()), np.abs(witness.net)):
-        raise _no_outcomes(table)
+        raise no_outcomes(table)
     if witness.role == "net":
         amounts = _net_alone(witness.column, witnesses[1:], cards, request)
     else:
@@ -83,7 +83,7 @@ def _is_signed(column: Column) -> bool:
     return not set(values[values < 0].tolist()) <= _MISSING_CODES
 
 
-def _no_outcomes(table: RawTable) -> InputError:
+def no_outcomes(table: RawTable) -> InputError:
     names = listed(filter(None, table.names), 25)
     if not table.all("win", "loss"):
         return InputError(f"{table.grid.source}: {NO_OUTCOMES} It has {names}.")
@@ -230,10 +230,13 @@ def _refuse_contradiction(amounts: Amounts, witnesses: list[list[Witness]], card
             wrong = witness.wrong(amounts.net, cards)
             row = int(np.flatnonzero(wrong)[np.argmin(witness.column.lines[wrong])])
             sides = " − ".join(quoted(column.name) for role, column in amounts.taken.items() if " " not in role)
+            instead = ""
+            if "loss" in amounts.taken and wrong.mean() > 0.1:
+                instead = f"To take the losses from {quoted(witness.column.name)}, add --column loss=none. "
             witness.column.refuse(
                 wrong,
                 f"does not add up: it makes the card worth {witness.net[row]:g}, but {sides} is {amounts.net[row]:g} "
-                f"({wrong.sum():,} of {len(wrong):,} rows disagree). {_remedy(witness)}",
+                f"({wrong.sum():,} of {len(wrong):,} rows disagree). {instead}{_remedy(witness)}",
             )
 
 
@@ -295,11 +298,13 @@ def _net_alone(column: Column, witnesses: list[list[Witness]], cards: Cards, req
 def _completed(amounts: Amounts, role: str, column: Column) -> Amounts:
     """With the net outcome, either of win and loss gives the other."""
     known = _checked(_numbers(column, list(amounts.taken.values())), column, role)
+    if is_flag(known) or (role == "loss" and known.all()):
+        return amounts  # a flag, or the penalty on offer
     other = tidied(np.round(known - amounts.net if role == "win" else known + amounts.net, 9))
     witness = quoted(next(iter(amounts.taken.values())).name)
     column.refuse(other < 0, f"does not add up with {witness}. Correct the row, or add --column {role}=none.")
-    if is_flag(known) or not (known * other).any():
-        return amounts  # it only repeats the net outcome's sign or size
+    if not (known * other).any():
+        return amounts  # it only repeats the net outcomes of one sign
     wins, losses = (known, other) if role == "win" else (other, known)
     note = f"The {'losses' if role == 'win' else 'wins'} were worked out from {quoted(column.name)} and {witness}."
     return replace(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class Cards:
     follows: Mask  # the card before it is the trial before it
     follows_start: Mask  # it is also the run's first trial
     restarts: Mask  # the run before it is the same participant's, in the same session
+    numbered: bool
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Course:
     """For each card, whether the balance before it is the previous card's, or the one that its run began with."""
 
     carries_on: Mask
-    starts_afresh: Mask
+    starts_afresh: Mask  # both may hold
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,8 @@ class Witness:
         if (before := self.opening(net)) is None:
             return no_course(len(net))
         carries_on = np.r_[False, np.isclose(before[1:], (before + net)[:-1])]
-        previous_start = np.r_[0, _run_start(cards)[:-1]]
-        return Course(
-            carries_on, np.isclose(before, before[previous_start]) & ~carries_on & (cards.starts | cards.follows)
-        )
+        at_opening = np.isclose(before, before[np.r_[0, _run_start(cards)[:-1]]])
+        return Course(carries_on, at_opening & (cards.restarts | (cards.follows & ~carries_on)))
 
 
 def no_course(rows: int) -> Course:
@@ -143,11 +143,10 @@ def is_flag(values: Floats) -> bool:
     return bool(np.isin(values, (-1, 0, 1)).all())
 
 
-def is_round(amounts: Floats) -> Mask:
+def is_round(amounts: Floats, leads: tuple[float, ...] = (0, 1, 1.5, 2, 2.5, 3, 4, 5)) -> Mask:
     """As an opening balance is: 0, 20, 2000 or 2500."""
     sizes = np.floor(np.log10(np.abs(amounts), out=np.zeros_like(amounts), where=amounts != 0))
-    halves = amounts / 10.0**sizes * 2
-    return (np.abs(halves - np.round(halves)) < 1e-9) & (amounts >= 0)
+    return np.isin(np.round(amounts / 10.0**sizes, 9), leads)
 
 
 def odd_openings(witness: Witness, net: Floats, cards: Cards) -> Mask:
@@ -196,21 +195,43 @@ def net_from_balance(witness: Witness, cards: Cards, request: Request) -> tuple[
         )
     firsts = np.flatnonzero(cards.starts)
     seen = {deck: np.unique(net[inner & (cards.decks == deck)]) for deck in np.unique(cards.decks)}
-    carried = np.round(after[firsts] - after[firsts - 1], 9)
-    goes_on = cards.restarts[firsts] & [
-        step in seen[deck] for step, deck in zip(carried, cards.decks[firsts], strict=True)
-    ]
-    opening = request.opening_balance
+    outcomes = [seen[deck] for deck in cards.decks[firsts]]
+    again, opening = cards.restarts[firsts], request.opening_balance
     if opening is None:
-        opening = _opening(after[firsts[~goes_on]], [seen[deck] for deck in cards.decks[firsts[~goes_on]]], column)
-    net[firsts] = np.where(goes_on, carried, np.round(after[firsts] - opening, 9))
+        opening = _opening(after[firsts[~again]], list(compress(outcomes, ~again)), column)
+    fresh, carried = np.round(after[firsts] - opening, 9), np.round(after[firsts] - after[firsts - 1], 9)
+    # Where trial numbers start again, the balance either does too or carries on.
+    fresh_fits, carried_fits = (
+        np.array(list(map(np.isin, steps, outcomes)))[again].sum() for steps in (fresh, carried)
+    )
+    net[firsts] = np.where(again & (carried_fits > fresh_fits), carried, fresh)
+    if "session" not in request.columns and not cards.numbered:
+        _refuse_fresh_starts(column, net, np.round(after - opening, 9), cards)
     return net, f"Net outcomes are the steps of the balance, from an opening balance of {opening:,.10g}."
+
+
+def _refuse_fresh_starts(column: Column, steps: Floats, from_opening: Floats, cards: Cards) -> None:
+    """A second game's first balance would pass for one card's outcome, and an odd one."""
+    odd = np.zeros(len(steps), bool)
+    for deck in np.unique(cards.decks):
+        own = cards.decks == deck
+        usual, counts = np.unique(steps[own], return_counts=True)
+        rare = np.isin(steps, usual[counts <= max(2, own.sum() / 100)])
+        odd |= own & cards.follows & rare & (steps != from_opening) & np.isin(from_opening, usual)
+    column.refuse(
+        odd,
+        "may be the first balance of a new game. Add a column of sessions or of trial numbers or, if the game went "
+        "on, add --column session=none.",
+    )
 
 
 def _opening(firsts: Floats, outcomes: list[Floats], column: Column) -> float:
     """The one round sum from which most first cards are ones that their decks also deal later."""
     sums = np.concatenate([np.round(first - own, 6) for first, own in zip(firsts[:1000], outcomes, strict=False)])
-    candidates, votes = np.unique(sums[is_round(sums)], return_counts=True)
+    # One game bears out only the usual sums: its first card may have had a loss that never came again.
+    candidates, votes = np.unique(
+        sums[is_round(sums) if len(firsts) > 1 else is_round(sums, (0, 2))], return_counts=True
+    )
     best = candidates[(votes == votes.max(initial=0)) & (votes > min(len(firsts), 1000) / 2)]
     if len(best) == 1 and all(
         not len(own) or first - best[0] <= 2 * np.abs(own).max() for first, own in zip(firsts, outcomes, strict=True)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 
@@ -19,6 +20,9 @@ _FORMATTED_NUMBER = re.compile(r"[1-9]\d*[.,]0+|\d[.,]\d+E\+\d+")
 def checked_ids(ids: Column, trial: Column | None) -> Column:
     """IDs stay as typed, unless the program dressed up every number, as SPSS does: 101.00 on trial 1.00."""
     ids.refuse(ids.each(lambda text: not text or _SPREADSHEET_ERROR.fullmatch(text)), "is no ID. Fill in the ID.")
+    known = set(ids.texts)
+    if plain := {text: same for text in known if (same := normalize("NFKC", text)) != text and same in known}:
+        ids = replace(ids, texts=[plain.get(text, text) for text in ids.texts]).merged(str)  # １０１ beside 101
     if trial and not trial.texts[-1].isdigit() and all(map(_FORMATTED_NUMBER.fullmatch, ids.texts)):
         numbers = parse_numbers(ids.texts)
         if np.all(numbers < 1e15) and not (numbers % 1).any() and len(set(numbers)) == len(numbers):

@@ -26,7 +26,7 @@ NAMES = {
         "participant",
         "(participant|subject|subj|sub|ppt|pp|vp)(id|num|number|nr|no|code|n)?|pid|sid|proband|versuchsperson|teilnehmer",
         "id",
-        "(user|player|person|worker)id|prolificp?id|participante|sujeto|sujet",
+        "(user|player|person|worker|pt|patient)id|prolificp?id|participante|sujeto|sujet",
     ),
     "session": ("session", f"(session|sess|ses|visit|wave|sitting|occasion|timepoint|sitzung|messzeitpunkt){_NUMBER}"),
     "trial": ("trial", "trials?(num|number|nr|no|n|count|id)|trials|durchgang", "trial(index|idx)|round"),
@@ -101,7 +101,9 @@ LAYOUTS = (
         {"loop": (".+thisn", "thisn"), "deck": ("deck", "choice|chosendeck", ".*clickedname")},
     ),
     Layout("jsPsych", ("trialtype", "trialindex"), screens=True),
-    Layout("E-Prime", ("experiment(name)?", "subject", ".+resp"), {"deck": (*NAMES["deck"][:2], ".+resp")}),
+    Layout(
+        "E-Prime", ("experiment(name)?", "subject", ".+resp"), {"deck": (*NAMES["deck"][:2], ".+(?<!c)resp", ".+resp")}
+    ),
     Layout("hBayesDM", ("subjid", "choice|deck", "gain", "loss")),
     Layout("table"),
 )

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
 from igtsim.errors import InputError
 from igtsim.reading.columns import Column, Header
-from igtsim.reading.decks import deck_code, deck_codes
+from igtsim.reading.decks import NO_CHOICE, deck_code, deck_codes, plain_label
 from igtsim.reading.grids import Grid
 from igtsim.reading.layouts import (
     ANY_NAME,
@@ -27,7 +28,7 @@ from igtsim.reading.numerals import parse_numbers
 from igtsim.reading.other_tasks import tells_tasks_apart
 from igtsim.reading.raw import RawTable, Request, Wanted
 from igtsim.reading.wording import listed, quoted
-from igtsim.task import MAX_PARTICIPANTS, MAX_TRIALS
+from igtsim.task import DECKS, MAX_PARTICIPANTS, MAX_TRIALS
 
 _JUST_ONE = ("participant", "session", "trial", "deck", "group")
 _NO_OTHER_NAME = ("participant", "session", "trial", "block", "before", "loop")
@@ -85,9 +86,16 @@ def _has_letters(cell: str) -> bool:
 
 
 def positions_of(name: str, header: Header) -> list[int]:
-    """The columns of that name, or else the one at that position. A row with a number there is no header."""
+    """The columns of that name, or else the one at that position. A header has no number there, nor above."""
     if name.isdecimal() and 1 <= int(name) <= len(header.names):
-        return [int(name) - 1] if np.isnan(parse_numbers([header.names[int(name) - 1]])[0]) else []
+        position = int(name) - 1
+        is_title = bool(header.sample) and abs(len(header.sample[0]) - len(header.names)) > 1
+        so_far = [
+            cells[position]
+            for cells in header.grid.preview[: header.rows_above_data]
+            if len(cells) == len(header.names)
+        ]
+        return [] if is_title or not any(header.names) or not np.isnan(parse_numbers(so_far)).all() else [position]
     return columns_named(name, header.names)
 
 
@@ -107,9 +115,7 @@ def match_header(header: Header, request: Request) -> Match:
             found[role] = tiers[0] if role in _NO_OTHER_NAME else list(dict.fromkeys(k for t in tiers for k in t))
             rivals[role] = len(tiers[0])
     if "deck" in found and "deck" not in request.columns:
-        # Of two responses, one may be the key that ends the feedback.
-        surest = found["deck"][: rivals["deck"]]
-        found["deck"] = [k for k in surest if _holds_decks(header, k, request)] or surest
+        found["deck"] = _deck_columns(header, found["deck"], rivals["deck"])
     if "trial" in request.columns or (layout.name == "PsychoPy" and "trial" in found and "loop" not in found):
         found.pop("loop", None)
     elif "loop" in found:
@@ -117,8 +123,12 @@ def match_header(header: Header, request: Request) -> Match:
     return Match(header, layout, {role: positions for role, positions in found.items() if positions}, rivals)
 
 
-def _holds_decks(header: Header, position: int, request: Request) -> bool:
-    return bool((deck_codes(list(set(header.first_cells(position))), request.decks) >= 0).any())
+def _deck_columns(header: Header, named: list[int], surest: int) -> list[int]:
+    """A column with one or two values may be the key that ends the feedback, or say whether the deck was a good one."""
+    options = {k: {plain_label(cell) for cell in header.first_cells(k) if deck_code(cell) != NO_CHOICE} for k in named}
+    varied = [k for k in named[:surest] if len(options[k]) > 2]
+    all_four = [k for k in named[surest:] if sum(deck_code(label) >= 0 for label in options[k]) == len(DECKS)]
+    return varied or named[:surest] + all_four
 
 
 def header_place(header: Header) -> str:
@@ -153,6 +163,7 @@ def read_long(match: Match, request: Request) -> RawTable:
     telling = [k for k in range(len(header.names)) if tells_tasks_apart(header.first_cells(k))]
     found["phase"] = [k for k in dict.fromkeys([*found.get("phase", ()), *telling]) if k not in placed]
 
+    _refuse_trials_above(header, found, request)
     shifted = header.with_row_names()
     deck = found["deck"][0]
     shift = int(shifted is not None and _decks_in(header, deck + 1) >= _decks_in(header, deck))
@@ -176,6 +187,15 @@ def read_long(match: Match, request: Request) -> RawTable:
     columns |= {role: [_the_one(role, columns[role], header)] for role in _JUST_ONE if role in columns}
     unused = match.header.names[group[0]] if group and "group" not in found and not match.layout.cards else ""
     return RawTable(header.grid, match.layout, columns, match.rivals, header.names, unused, read_rest)
+
+
+def _refuse_trials_above(header: Header, found: dict[str, list[int]], request: Request) -> None:
+    """What stands above the header is taken for a title."""
+    deck, amount = found["deck"][0], next(found[role][0] for role in OUTCOMES if role in found)
+    for line, cells in islice(header.grid.rows(None), max(header.rows_above_data - 1, 0)):
+        fitting = len(cells) == len(header.names) and deck_codes([cells[deck]], request.decks)[0] >= 0
+        if fitting and np.isfinite(parse_numbers([cells[amount].strip()])[0]):
+            raise InputError(f"{header.grid.place(line)}: a trial above the header. Move the header to the top.")
 
 
 def _decks_in(header: Header, position: int) -> int:

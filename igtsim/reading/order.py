@@ -20,6 +20,7 @@ from igtsim.reading.wording import quoted
 WHOLE_GAME = 80  # trials. A block as long as this may be a session
 _FEW_ROWS = 3
 _SHORTEST_PART = 20
+_SLIP_IN_SESSION = "seems to be a slip in a session's name. Correct or delete the row."
 _OCCASION = r"(test|session|start)?(time|day|date|week|month|year)(id|num|number|nr|no)?|datum|tag|prepost"
 _PART = r"(run|part|phase|half|round|stage|condition)(id|num|number|nr|no)?"
 
@@ -59,6 +60,11 @@ def find_runs(table: RawTable, ids: Column, decks: np.ndarray, named: bool, requ
     order = np.argsort(who, kind="stable") if in_file_order else np.lexsort((numbers, who))  # type: ignore[arg-type]
     new_game = np.r_[True, np.diff(who[order]) != 0]
     if numbers is None:
+        if session:
+            game, sizes = np.unique(who, return_inverse=True, return_counts=True)[1:]
+            session.refuse(
+                (sizes[game] <= _FEW_ROWS) & (np.bincount(ids.codes)[ids.codes] > _SHORTEST_PART), _SLIP_IN_SESSION
+            )
         returns = np.zeros(len(who), bool)
         returns[order[1:]] = ~new_game[1:] & (np.diff(order) > 1)
         remedy = "Give each person their own, or add a trial column. For a second sitting, add a session column."
@@ -110,7 +116,7 @@ def _counted(column: Column) -> Ints:
 def _numbers(table: RawTable, who: Ints) -> Ints | None:
     if trial := table.one("trial"):
         return _counted(trial)
-    loops = [_counted(loop) for loop in table.all("loop") if all(loop.texts)][:5]
+    loops = [_counted(loop) for loop in table.all("loop") if loop.each(bool).mean() > 0.9][:5]
     if not loops:
         return None
     # Of nested loops, the fewest that count the trials in the file's order. Long outer rounds may be sessions.
@@ -187,9 +193,7 @@ def _check_numbers(runs: Runs, numbers: Ints, ids: Column, decks: np.ndarray, na
             (stray & alone).repeat(rows), "seems to be a slip in another person's ID. Correct or delete the row."
         )
         if runs.session:
-            runs.session.refuse(
-                stray.repeat(rows), "seems to be a slip in a session's name. Correct or delete the row."
-            )
+            runs.session.refuse(stray.repeat(rows), _SLIP_IN_SESSION)
 
 
 def _repeated(runs: Runs, numbers: Ints, ids: Column, named: bool, may_be_games: bool) -> InputError:

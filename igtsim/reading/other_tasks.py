@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from igtsim.errors import InputError
-from igtsim.reading.columns import Column, Mask
+from igtsim.reading.columns import Column
+from igtsim.reading.decks import NO_CHOICE
 from igtsim.reading.layouts import fits
 from igtsim.reading.raw import RawTable, Request
 from igtsim.reading.selection import flag, loosely
 from igtsim.reading.wording import listed, quoted
 
-PRACTICE = re.compile(r"pra[ck]|train|demo(?!gr)|tutorial|warm.?up|example|übung|uebung", re.I)
+PRACTICE = re.compile(r"pra[ck]|(?<![a-z])train|demo(?!gr)|tutorial|warm.?up|example|übung|uebung", re.I)
 _THIS_TASK = re.compile(r"igt|iowa", re.I)
 _ITS_NAME = re.compile(r"igt|iowa([ _-]?gambling)?([ _-]?task)?|practi[cs]e|training", re.I)
 _PASS, _PLAY = {"pass", "passed", "skip", "reject", "rejected", "decline"}, {"play", "played", "accept", "accepted"}
@@ -26,7 +27,8 @@ def tells_tasks_apart(cells: Iterable[str]) -> bool:
 
 def says_play_or_pass(name: str, cells: Iterable[str]) -> bool:
     words = {cell.casefold() for cell in cells}
-    return fits(_PLAY_NAME, name) or bool(words & _PASS and words & _PLAY)
+    named = fits(_PLAY_NAME, name) or any(fits(f".*({_PLAY_NAME}).*", word) for word in words)
+    return named or bool(words & _PASS and words & _PLAY)
 
 
 def play_or_pass(source: str, name: str) -> InputError:
@@ -36,15 +38,22 @@ def play_or_pass(source: str, name: str) -> InputError:
     )
 
 
-def refuse_play_or_pass(table: RawTable, has_deck: Mask) -> None:
+def refuse_play_or_pass(table: RawTable, decks: np.ndarray) -> None:
     """Whatever its codes, a response has one value at which nothing is ever won or lost."""
+    for column in table.all("deck", "task"):
+        if says_play_or_pass(column.name, column.texts[:20]) and len(column.texts) <= 3:
+            raise play_or_pass(table.grid.source, column.name)
     amounts = table.all("win", "loss") or table.all("net")
-    nothing = np.ones(len(table), bool)
+    nothing, has_deck = np.ones(len(table), bool), decks >= 0 if (decks >= 0).any() else decks != NO_CHOICE
     for column in amounts:
         nothing &= ~(np.abs(column.values()) > 0)
     if not amounts or (nothing & has_deck).sum() < max(_FEWEST_PASSES, has_deck.sum() / 50):
         return
-    for column in [table.deck, *table.all("net"), *table.rest(lambda cells: len(set(map(loosely, cells))) <= 4)]:
+    for column in [
+        table.deck,
+        *(table.all("net") if table.all("win") else ()),
+        *table.rest(lambda cells: len(set(map(loosely, cells))) <= 4),
+    ]:
         own, empty = column.take(has_deck).merged(loosely), nothing[has_deck]
         if says_play_or_pass(own.name, own.texts):
             raise play_or_pass(table.grid.source, own.name)
@@ -66,9 +75,10 @@ def refuse_two_tasks(table: RawTable, ids: Column, decks: np.ndarray, request: R
     for role in ("task", "phase", "block"):
         for column in table.all(role):
             if column.name not in chosen and len((own := column.merged(loosely)).texts) > 1:
-                _refuse_practice(own)
                 ours = [text for text in own.texts if _THIS_TASK.search(text)]
                 one_each = len(np.unique(ids.codes.astype(np.int64) * len(own.texts) + own.codes)) == len(ids.texts)
+                if not one_each:
+                    _refuse_practice(own)
                 if 0 < len(ours) < len(own.texts) or (role == "task" and not one_each):
                     raise two_tasks(own, ours or _with_most_decks(own, decks))
 

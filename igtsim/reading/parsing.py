@@ -1,19 +1,20 @@
 """From a table's text cells to games, with every check that one table allows."""
 
 import re
+import shlex
 from itertools import pairwise
 
 import numpy as np
 
 from igtsim.arrays import Ints
 from igtsim.errors import InputError
-from igtsim.reading.amounts import Amounts, course_of, settle_amounts
+from igtsim.reading.amounts import Amounts, course_of, no_outcomes, settle_amounts
 from igtsim.reading.balance import Cards
 from igtsim.reading.columns import Column, Mask
 from igtsim.reading.decks import LABEL_A, LETTER_A, NO_CHOICE, NO_DECK, plain_label
 from igtsim.reading.game import Game, Origin
 from igtsim.reading.ids import checked_ids, id_from_place, refuse_hidden_ids
-from igtsim.reading.layouts import simplified
+from igtsim.reading.layouts import TRIAL_TABLE, simplified
 from igtsim.reading.limits import check_limit
 from igtsim.reading.order import Runs, find_runs, missing_numbers
 from igtsim.reading.other_tasks import refuse_two_tasks
@@ -34,6 +35,8 @@ def parse_games(table: RawTable, request: Request) -> list[Game]:
     if not len(table):
         found = "no row below the header names a deck" if had_rows else "there is a header but no rows below it"
         raise NoTrials(f"{source}: no trials, as {found}. Export the data again.")
+    if not table.all("win", "loss", "net") and all(len(column.texts) == 1 for column in table.all("balance")):
+        raise no_outcomes(table)
     ids, named = _ids(table, request)
     refuse_two_tasks(table, ids, codes, request)
     codes = _checked_decks(table, codes, ids, request)
@@ -159,12 +162,14 @@ def _rarer(one: Mask, other: Mask) -> Mask:
 def _refuse_idle(ids: Column, row: int) -> None:
     raise InputError(
         f"{ids.grid.place(ids.lines[row])}: participant {quoted(ids[row])} has trials, but no choice in any. Check "
-        f"the deck column, or leave them out with --exclude {ids[row]}"
+        f"the deck column, or leave them out with --exclude {shlex.quote(ids[row])}"
     )
 
 
 def _refuse_tallies(table: RawTable, codes: np.ndarray, runs: Runs) -> None:
     """A row for each deck of each person, or of each block, is a table of sums or of the task's cards."""
+    if runs.new_game.all() and len(codes) > 5 and table.layout is not TRIAL_TABLE:
+        raise NoTrials(f"{table.grid.source}: {TOTALS} It has one row for each game.")
     by_hand = table.grid.path is None and runs.new_game.sum() == 1  # a few trials typed in Python
     if runs.numbers is None and len(codes) % len(DECKS) == 0 and not by_hand:
         rounds = codes.reshape(-1, len(DECKS))
@@ -184,7 +189,14 @@ def _cards(codes: np.ndarray, runs: Runs, gaps: Ints) -> Cards:
     run = np.cumsum(opens)[chosen]
     follows = np.r_[False, chosen[:-1]] & ~opens & (gaps == 0)
     starts = np.r_[True, np.diff(run) != 0]
-    return Cards(codes[chosen], starts, follows[chosen], (opens & (gaps == 0))[chosen], runs.restart[chosen])
+    return Cards(
+        codes[chosen],
+        starts,
+        follows[chosen],
+        (opens & (gaps == 0))[chosen],
+        runs.restart[chosen],
+        runs.numbers is not None,
+    )
 
 
 def _groups(ids: Column, group: Column | None, request: Request) -> list[str | None]:

@@ -15,6 +15,7 @@ from igtsim.reading.limits import MAX_ROWS, check_limit
 
 Record = dict[str, Any]
 _SHORTEST = 5  # a shorter list beside single values is a setting, such as the four decks' labels
+_MOST_COLUMNS = 10
 _DECK = "|".join(NAMES["deck"])
 
 
@@ -76,7 +77,7 @@ def _tables(value: Any, above: Record, name: str) -> Iterator[tuple[str, list[st
     if isinstance(value, dict):
         yield from _of_record(value, above, name)
     elif isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype != object:
-        yield name, [], list(value.T), {}
+        yield name, [], _as_columns(value), {}
     elif _is_list(value) and len(value):
         records = [each for each in value if isinstance(each, dict)]
         if records and any(map(_is_row, records[:100])) and sum(map(_is_row, records[:100])) > len(records[:100]) / 2:
@@ -85,10 +86,20 @@ def _tables(value: Any, above: Record, name: str) -> Iterator[tuple[str, list[st
             check_limit(len(header) * len(flat), 10 * MAX_ROWS, "cells", name or "The list of records")
             yield name, list(map(str, header)), [[each.get(key) for each in flat] for key in header], above
         elif all(_is_list(row) and len(row) == len(value[0]) and not any(map(_is_nested, row)) for row in value):
-            yield name, [], list(zip(*value, strict=True)), {}  # a row of names may come first
+            yield name, [], _as_columns(value), {}
         else:
             for number, each in enumerate(value, 1):
                 yield from _tables(each, above, f"{name}_{number}")
+
+
+def _as_columns(matrix: Any) -> list[Any]:
+    """A few long lists are the columns already. Otherwise each list is a row, and a row of names may come first."""
+    few_and_long = len(matrix) < _MOST_COLUMNS <= len(matrix[0]) and not all(
+        isinstance(each, str) for each in matrix[0]
+    )
+    if few_and_long:
+        return list(matrix)
+    return list(matrix.T if isinstance(matrix, np.ndarray) else zip(*matrix, strict=True))
 
 
 def _is_nested(value: Any) -> bool:

@@ -1,6 +1,6 @@
 """Which rows of a table are trials. A trial that is spread over several rows becomes one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -48,28 +48,29 @@ def trial_rows(table: RawTable, request: Request) -> TrialRows:
     if totals.any():
         notes.append("Left out the rows of sums, headed Total or the like.")
     table = table.take(~totals)
-    refuse_play_or_pass(table, decks[~totals] >= 0)
     rows = len(table)
     table = table.take(~_other_screens(table, _codes(table, request)))
+    table = table.take(~_shown_again(table, _codes(table, request)))
     kept = len(table)
     if len(table := _joined(table, _codes(table, request))) < kept:
         notes.append("Joined the rows over which each trial is spread.")
     joined = kept - len(table)
 
     decks, paid = _codes(table, request), _paid(table)
+    refuse_play_or_pass(table, decks)
     if (decks == 0).any() and _amounts(table) and not (paid & (decks == 0)).any() and (table.all("win") or 4 in decks):
         decks[decks == 0] = NO_CHOICE  # every card wins or loses something, so this is a code for no response
-    trial, ids = table.one("trial"), table.one("participant")
-    if trial and not table.layout.screens:
+    if (trial := table.one("trial")) and not table.layout.screens:
         counted_as_trial = ~np.isnan(trial.values())
     elif table.all("loop"):
-        counted_as_trial = _in_all_loops(table, decks)
+        counted_as_trial = _is_own_round(table, decks)
     else:
-        counted_as_trial = _filled(_amounts(table), len(table)) & (not table.layout.screens)
-    # Sums at the foot of a table have no number, and no ID.
-    stray = paid & (decks == NO_CHOICE) & (np.arange(len(table)) < len(table) - 1 if ids is None else ids.each(bool))
-    if (decks != NO_CHOICE).any() or counted_as_trial.any():
-        _refuse_lost_decks(table, paid & (decks == NO_CHOICE) & counted_as_trial if trial else stray)
+        counted_as_trial = _filled(_amounts(table), len(table)) & ~paid & (not table.layout.screens)
+    if (lost := paid & (decks == NO_CHOICE)).any():
+        # A row without a number is a sum if it wins more than any card does.
+        wins = (table.all("win", "net"))[0].values()
+        like_a_card = wins <= np.nanmax(wins[decks != NO_CHOICE], initial=0) if not table.all("loop") else False
+        _refuse_lost_decks(table, lost & (counted_as_trial | like_a_card))
     is_trial = (decks != NO_CHOICE) | (counted_as_trial & ~paid)
     if table.all("loop"):
         practice = _practice(table, decks)
@@ -137,49 +138,66 @@ def _changes(columns: list[Column], rows: int) -> Mask:
     return changes
 
 
+def _shown_again(table: RawTable, decks: np.ndarray) -> Mask:
+    """Feedback screens that repeat the amounts of the choice above them, where most choices have one."""
+    chosen, amounts = decks != NO_CHOICE, _amounts(table)
+    repeats = ~chosen & np.r_[False, chosen[:-1]][: len(table)] & ~_changes(amounts, len(table))
+    repeats &= _filled(amounts, len(table))
+    return repeats & (repeats.sum() > chosen.sum() / 2)
+
+
 def _joined(table: RawTable, decks: np.ndarray) -> RawTable:
-    """Each choice takes the amounts that it lacks from the rows below it."""
+    """Where most choices lack their amounts, each takes them from the other rows of its trial."""
     amounts = _amounts(table) or table.all("balance")[:1]
-    chosen, rows = decks != NO_CHOICE, len(table)
+    chosen, any_amount = decks != NO_CHOICE, _filled(amounts, len(table))
     whole = reduce(np.logical_and, (column.each(_is_filled) for column in amounts))
-    if not chosen.any() or (chosen & ~whole).sum() < chosen.sum() / 2:
+    if (chosen & ~whole).sum() < max(chosen.sum() / 2, 1):
         return table
-    owners = table.all("participant", "session")
-    # A choice that is written again beside its outcome starts no new trial.
-    echo = np.r_[False, (chosen & ~_filled(amounts, rows))[:-1] & (decks[1:] == decks[:-1])] & whole
-    starts = (chosen & ~echo) | _changes(owners, rows)
-    counters = [] if table.layout.screens else table.all("trial") or _outer_loops(table, chosen, whole)
-    for counter in counters:  # a missed trial keeps its own number
-        numbered = np.flatnonzero(counter.each(_is_filled))
-        starts[numbered[1:][np.diff(counter.codes[numbered]) != 0]] |= counter.each(_is_filled)[chosen].all()
-    group, firsts = np.cumsum(starts) - 1, np.flatnonzero(starts)
-    if not np.bincount(group, whole & ~starts).any() and not _filled(amounts, rows)[~starts].any():
-        return table
-    firsts[group[chosen & ~echo]] = np.flatnonzero(chosen & ~echo)
+    starts = _numbered_trials(table, decks, any_amount)
+    if starts is None:
+        # A trial begins at its choice, unless that is only written again beside its outcome.
+        echo = np.r_[False, (chosen & ~any_amount)[:-1] & (decks[1:] == decks[:-1])] & whole
+        starts = (chosen & ~echo) | _changes(table.all("participant", "session"), len(table))
+        if (any_amount & ~starts).sum() < chosen.sum() / 3:
+            return table
+    trial, firsts = np.cumsum(starts) - 1, np.flatnonzero(starts)
+    firsts[trial[chosen][::-1]] = np.flatnonzero(chosen)[::-1]
+    for column in [table.deck, *amounts]:
+        _refuse_second(column, trial)
     joined = table.take(firsts)
-    gathered = {
-        role: [_gathered(column, group, firsts, strict=any(column is each for each in amounts)) for column in own]
-        for role, own in table.columns.items()
-        if role in (*OUTCOMES, "before", "charged", "trial")
-    }
-    return replace(joined, columns=joined.columns | gathered)
+    roles = (*OUTCOMES, "before", "charged", "trial", "loop")
+    return joined.with_columns(**{role: [_gathered(each, trial, firsts) for each in table.all(role)] for role in roles})
 
 
-def _outer_loops(table: RawTable, chosen: Mask, whole: Mask) -> list[Column]:
-    """Those that hold both the choices and their outcomes, and stand still between the two."""
-    outcome = np.flatnonzero(whole[1:] & ~chosen[1:] & chosen[:-1]) + 1
-    return [loop for loop in table.all("loop") if np.array_equal(loop.codes[outcome], loop.codes[outcome - 1])]
+def _numbered_trials(table: RawTable, decks: np.ndarray, any_amount: Mask) -> Mask | None:
+    """Each trial's first row, if a number ties each choice to its amounts."""
+    chosen = decks != NO_CHOICE
+    counters = [each for each in table.all("trial", "loop") if each.each(_is_filled)[chosen | any_amount].all()]
+    starts = _changes([*table.all("participant", "session"), *counters], len(table))
+    trial = np.cumsum(starts) - 1
+    choices, outcomes = np.bincount(trial, chosen), np.bincount(trial, any_amount)
+    fitting = (choices <= 2) & (outcomes > 0)
+    return starts if counters and not starts.all() and fitting[choices > 0].mean() > 0.9 else None
 
 
-def _gathered(column: Column, group: np.ndarray, firsts: np.ndarray, strict: bool) -> Column:
+def _refuse_second(column: Column, trial: np.ndarray) -> None:
+    """A cell that differs from an earlier one of its trial, or is one more than trials usually have."""
     filled = np.flatnonzero(column.each(_is_filled))
-    source = firsts.copy()
-    source[group[filled][::-1]] = filled[::-1]
-    if strict:
-        second = np.zeros(len(group), bool)
-        second[filled] = column.codes[filled] != column.codes[source[group[filled]]]
-        column.refuse(second, "is a second amount for one choice. Give each trial one deck, one win and one loss.")
-    return column.take(source)
+    if len(filled):
+        first = np.searchsorted(trial[filled], trial[filled])
+        place = np.arange(len(filled)) - first
+        usual = np.median(np.bincount(trial[filled])[trial[filled][place == 0]])
+        second = np.zeros(len(trial), bool)
+        second[filled] = (column.codes[filled] != column.codes[filled[first]]) | (place >= usual)
+        column.refuse(second, "is a second one for its trial. Give each trial one deck, one win and one loss.")
+
+
+def _gathered(column: Column, trial: np.ndarray, firsts: np.ndarray) -> Column:
+    """Each trial's cell: that in the row of its choice, or else the first that is filled."""
+    is_filled = column.each(_is_filled)
+    source, filled = firsts.copy(), np.flatnonzero(is_filled)[::-1]
+    source[trial[filled]] = filled
+    return column.take(np.where(is_filled[firsts], firsts, source))
 
 
 def _main_loops(table: RawTable, decks: np.ndarray) -> list[Column]:
@@ -189,11 +207,14 @@ def _main_loops(table: RawTable, decks: np.ndarray) -> list[Column]:
     return [loop for loop, count in zip(loops, held, strict=True) if count == max(held)]
 
 
-def _in_all_loops(table: RawTable, decks: np.ndarray) -> Mask:
-    inside = reduce(np.logical_and, (loop.each(_is_filled) for loop in _main_loops(table, decks)))
-    # An inner loop's extra rows repeat the numbers of a trial that has a choice.
-    trial = np.cumsum(_changes([*table.all("participant"), *_main_loops(table, decks)], len(table)))
-    return inside & ~np.isin(trial, trial[decks != NO_CHOICE])
+def _is_own_round(table: RawTable, decks: np.ndarray) -> Mask:
+    """Rounds of the trial loop without a choice. An inner loop's extra rows lie in a round that has one."""
+    chosen, loops = decks != NO_CHOICE, _main_loops(table, decks)
+    counter = max(loops, key=lambda loop: (np.count_nonzero(np.diff(loop.codes[chosen])), len(loop.texts)))
+    inside = counter.each(_is_filled)
+    starts = _changes([*table.all("participant"), counter], len(table))
+    trial = np.cumsum(starts)
+    return inside & starts & ~np.isin(trial, trial[chosen])
 
 
 def _practice(table: RawTable, decks: np.ndarray) -> Mask:

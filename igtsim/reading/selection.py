@@ -33,7 +33,7 @@ class Condition:
         return f"where {self.name}"
 
     def holds(self, cell: str) -> bool:
-        return (loosely(cell) in map(loosely, self.values)) != self.negated
+        return (loosely(cell).rstrip(".") in (loosely(value).rstrip(".") for value in self.values)) != self.negated
 
     def __str__(self) -> str:
         return flag("where", self.name + "!" * self.negated, ",".join(self.values))

@@ -23,7 +23,8 @@ _MOST_UNNAMED = 4  # games in a file without IDs. More are likely several people
 _IN_A_NAME = re.compile(
     r"(.+?)[ _.-]+((?:ses|sess|session|visit|day|wave|time|t)[ _-]?\d\d?|pre|post|retest|test)", re.I
 )
-_LAST_WORD = re.compile(r"(.+)[ _.-]+(.+)")
+_LAST_WORD = re.compile(r"(.+?)[ _.-]+([^ _.-]+)(?:\.(?:txt|csv))*", re.I)
+_NUMBERED = re.compile(r"(.*\d)[ _.-]+\d(?:\.(?:txt|csv))*", re.I)
 _FIRST = re.compile(r"pre|base|before|first|vor", re.I)
 
 
@@ -36,14 +37,15 @@ def game_starts(runs: Runs, course: Course, ids: Column, named: bool, request: R
     if wish == RESTART:
         return runs.new_game | fresh, []
     notes = []
-    if fresh.any() and course.carries_on[fresh].all():
+    goes_on = course.carries_on & ~course.starts_afresh
+    if goes_on[fresh].any() and course.carries_on[fresh].all():
         notes.append("Trial numbers start again while the balance carries on, so the parts were read as one game.")
     elif fresh.any():
         starts = np.flatnonzero(runs.new_game | fresh)
         most = np.diff(np.flatnonzero(np.r_[runs.new_game[starts], True])).max()
         like_blocks = most > 2 and np.median(np.diff(starts, append=len(fresh))) <= _LONGEST_BLOCK
         labelled = runs.session is not None and len(runs.session.texts) > 1
-        if labelled or like_blocks or (runs.part and not course.starts_afresh[fresh].all()):
+        if labelled or like_blocks or goes_on[fresh].any() or (runs.part and not course.starts_afresh[fresh].all()):
             row = int(np.argmax(fresh))
             place = f"{ids.grid.place(ids.lines[row])}, participant {quoted(ids[row])}"
             problem = sessions_or_blocks(runs.part)
@@ -98,6 +100,12 @@ def sessions_from_places(games: Sequence[Game], request: Request) -> list[str]:
             return [
                 "Sessions were taken from the ends of the files' names. If they are not, add --column session=none."
             ]
+        stems = Counter(match[1] for name in {g.participant for g in unnamed} if (match := _NUMBERED.fullmatch(name)))
+        if repeated := [stem for stem, count in stems.items() if count > 1]:
+            return [
+                f"CHECK: several files are named {quoted(min(repeated))} and a number, and each counts as a person. "
+                "If they are one person's sessions, add --column session=file."
+            ]
     return []
 
 
@@ -128,7 +136,7 @@ def settle_sessions(games: Sequence[Game]) -> list[Game]:
     for game in games:
         game.session = spelling.setdefault(loosely(game.session or "1"), game.session or "1")
     # Labels that no two people share, such as time stamps, would give each game a session of its own.
-    private = len(repeaters) > 1 and len(spelling) > max(len(games) / 2, 2 * max(map(len, repeaters)) - 1)
+    private = len(spelling) > max(len(games) / 2, 2 * max(map(len, repeaters)) - 1)
     for own in by_person.values():
         if not private:
             own.sort(key=lambda game: session_order(str(game.session)))

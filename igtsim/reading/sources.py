@@ -1,7 +1,7 @@
 """Everything that the user pointed at, as tables: what is read, what is skipped, and what is refused."""
 
 import os
-import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -38,6 +38,7 @@ class Harvest:
     without_column: dict[str, set[Origin]] = field(default_factory=lambda: defaultdict(set))  # by a condition's key
     _anonymous: list[list[Game]] = field(default_factory=list)  # tables with neither IDs nor trial numbers
     _unread: list[tuple[Path, InputError]] = field(default_factory=list)  # files with content, but no trials
+    _lookalikes: list[tuple[Path, InputError]] = field(default_factory=list)  # whose content is like trials
     _left_out: set[str] = field(default_factory=set)  # the stems of files that the user left out
     _pieces: list[Piece] = field(default_factory=list)
     _reasons: list[InputError] = field(default_factory=list)
@@ -63,7 +64,8 @@ class Harvest:
                 self._reasons.insert(0, reason)
         self._drop_card_lists(named)
         if not self.tables:
-            raise self._reasons[0] if self._reasons else _nothing_in(source)
+            reasons = [*(reason for _, reason in self._lookalikes), *self._reasons]
+            raise reasons[0] if reasons else _nothing_in(source)
         self._refuse_lookalikes()
         return self
 
@@ -79,13 +81,16 @@ class Harvest:
                     elif not self._is_excluded(origin.path):
                         raise InputError(
                             f"{origin.source}: trials with neither an ID nor trial numbers, unlike the other files. If "
-                            f"they are a participant's, add those columns. If not, add --exclude {origin.path.name}"
+                            f"they are a participant's, add those columns. If not, add "
+                            f"--exclude {shlex.quote(origin.path.name)}"
                         )
 
     def _refuse_lookalikes(self) -> None:
         """A file that is named like the participants' files, and was not read in another form, is somebody's data."""
         read = {origin.path for games in self.tables if (origin := games[0].origin).path}
         stems, shapes = {path.stem for path in read if path}, {(shape_of(path), path.suffix) for path in read if path}
+        for path, reason in self._lookalikes:
+            self._refuse_unless_excluded(path, reason)
         for path, reason in self._unread:
             if shape_of(path) and (shape_of(path), path.suffix) in shapes and path not in read:
                 self._refuse_unless_excluded(path, reason)
@@ -99,15 +104,16 @@ class Harvest:
                 self._refuse_unless_excluded(path, InputError(f"{path}: has no extension. Give it that of its kind."))
 
     def _is_excluded(self, path: Path) -> bool:
-        """A file that cannot be read goes by its name, or by a word of it."""
-        names = [path.name, path.stem, *re.split(r"[ _.-]+", path.stem)[:1]]
-        if excluded := any(map(self.request.excluded.covers, names)):
+        """A file that cannot be read goes by its name."""
+        if excluded := any(map(self.request.excluded.covers, [path.name, path.stem])):
             self._left_out.add(path.stem)
         return excluded
 
     def _refuse_unless_excluded(self, path: Path, reason: InputError) -> None:
         if not self._is_excluded(path):
-            raise InputError(f"{reason} It looks like a participant's file. To go on without it: --exclude {path.name}")
+            raise InputError(
+                f"{reason} It looks like a participant's file. To go on without it: --exclude {shlex.quote(path.name)}"
+            )
 
     def _take_file(self, path: Path, named: bool) -> None:
         if path.name in self.request.excluded.met:
@@ -126,8 +132,8 @@ class Harvest:
                     self._left_out.add(path.stem)
                 except NoTrials as reason:
                     reasons.append((f"{path.name} ({grids[0].part})" if grids[0].part else path.name, reason))
-                    if not named and looks_like_trials(grids) and not named_like_cards(grids[0].source):
-                        self._refuse_unless_excluded(path, reason)
+                    if looks_like_trials(grids) and not named_like_cards(grids[0].source):
+                        self._lookalikes.append((path, reason.with_traceback(None)))
                     elif sum(map(any, grids[0].preview)) > FEWEST_ROWS and not is_summary:
                         self._unread.append((path, reason.with_traceback(None)))
         except NoTrials as reason:
@@ -151,7 +157,9 @@ class Harvest:
             self._pieces.append(piece)
         elif match and match.complete:
             self._add(read_long(match, self.request))
-        elif (not match or len(match.roles) < 2) and (bare := match_headerless(grids, self.request)):
+        elif (not match or len(match.roles - self.request.columns.keys()) < 2) and (
+            bare := match_headerless(grids, self.request)
+        ):
             self._add(read_long(bare, self.request))
         else:
             raise refusal(match, grids, self.request)

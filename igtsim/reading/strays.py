@@ -31,18 +31,23 @@ _CARD_LIST = re.compile(r"condition|cards|decks|schedule|payoff|stimul|list", re
 def refusal(match: Match | None, grids: Sequence[Grid], request: Request) -> InputError:
     """Why this is no table of trials. Only what was clearly meant as one stops the reading of a folder."""
     source, roles = grids[0].source, match.roles if match else set()
+    for k, name in enumerate(match.header.names if match and roles else ()):
+        if match and says_play_or_pass(name, match.header.first_cells(k)):
+            return play_or_pass(source, name)
     if match and ("trial" not in roles and sum(fits(_TALLY, name) for name in match.header.names) > 0):
         return NoTrials(f"{source}: {TOTALS}")
     if match is None or (len(roles) < 2 and "deck" not in roles):
+        if match and any(re.fullmatch(r"-?\d+([.,]\d+)?", name) for name in match.header.names):
+            return NoTrials(
+                f"{source}: no header. Its first row has {listed(map(quoted, match.header.names), 12)}. Name the "
+                "columns by position, from 1, as in --column deck=2 --column win=4 --column loss=5."
+            )
         start = f" It has {listed(map(quoted, match.header.names), 12)}." if match else ""
         return NoTrials(
             f"{source}: no header names a deck, a win and a loss column.{start} Name the columns, as in --column "
-            "deck=NAME --column win=NAME --column loss=NAME, or without a header by position: --column deck=2."
+            "deck=NAME --column win=NAME --column loss=NAME."
         )
     header = match.header
-    for k, name in enumerate(header.names):
-        if says_play_or_pass(name, header.first_cells(k)):
-            return play_or_pass(source, name)
     for role in request.columns:
         if role not in match.found and not request.keyword(role):
             return (InputError if len(roles) > 2 else NoTrials)(no_column(header, role, request))

@@ -35,7 +35,13 @@ def describe_sample(games: Sequence[Game], net_only: bool) -> list[str]:
     for title, labels in (("Sessions", sessions), ("Groups", filter(None, groups.values()))):
         if sizes := Counter(labels):
             notes.append(f"{title}: {listed((f'{label} ({size:,})' for label, size in sizes.items()), 12)}.")
-    return [*notes, _payoffs(games, net_only), *([] if net_only else _doubts(games)), _exhaustion(games)]
+    return [
+        *notes,
+        _payoffs(games, net_only),
+        *_too_few_decks(games),
+        *([] if net_only else _doubts(games)),
+        _exhaustion(games),
+    ]
 
 
 def _payoffs(games: Sequence[Game], net_only: bool) -> str:
@@ -51,6 +57,14 @@ def _payoffs(games: Sequence[Game], net_only: bool) -> str:
         for deck, n, win, loss in zip(DECKS, cards, wins, losses, strict=True)
     )
     return f"Mean {'net outcome' if net_only else 'win and loss'} a card: {', '.join(means)}."
+
+
+def _too_few_decks(games: Sequence[Game]) -> list[str]:
+    cards = np.bincount(np.concatenate([game.trials.decks for game in games]))
+    few = cards.sum() >= _ENOUGH_CARDS and np.count_nonzero(cards) == 2
+    return ["CHECK: only two decks are ever taken. Is this another task, or does the column hold a yes or no?"] * bool(
+        few
+    )
 
 
 def _doubts(games: Sequence[Game]) -> list[str]:

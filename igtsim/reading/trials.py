@@ -15,7 +15,7 @@ from igtsim.reading.limits import check_limit
 from igtsim.reading.numerals import tidied
 from igtsim.reading.options import PLACES, ReadingOptions
 from igtsim.reading.people import People
-from igtsim.reading.raw import Request
+from igtsim.reading.raw import NothingSelected, Request
 from igtsim.reading.sample import add_people, group_by_place, settle_groups, without_copies
 from igtsim.reading.scale import apply_scale
 from igtsim.reading.selection import Exclusions, conditions
@@ -83,10 +83,8 @@ def read_trials(source: Source, covariates: Sequence[str] = (), **options: Any) 
         [name for name in covariates if not of_people(name)],
         given.payoff_scale is not None,
     )
-    harvest = Harvest(request, given.people).gather(source)
-    if exactly := request.excluded.too_wide():
-        request = replace(request, excluded=Exclusions(given.exclude or (), exactly))
-        harvest = Harvest(request, given.people).gather(source)
+    harvest = _gather(source, request, given.people)
+    request = harvest.request
     notes = settle_numbering(harvest.tables)
     games = [game for table in harvest.tables for game in table]
     notes += sessions_from_places(games, request)
@@ -114,6 +112,19 @@ def read_trials(source: Source, covariates: Sequence[str] = (), **options: Any) 
     groups = settle_groups(games)
     notes = [*describe_sample(games, net_only), *notes, *describe_left_out(games, harvest), *copies, *groups]
     return Reading(games, net_only, notes)
+
+
+def _gather(source: Source, request: Request, people: object) -> Harvest:
+    """Only once all IDs are known does it show that `7` is someone's exact ID, and must not exclude `007` too."""
+    try:
+        harvest = Harvest(request, people).gather(source)
+        if not request.excluded.too_wide():
+            return harvest
+    except NothingSelected:
+        if not request.excluded.too_wide():
+            raise
+    exact = Exclusions(request.excluded.met, request.excluded.too_wide())
+    return Harvest(replace(request, excluded=exact), people).gather(source)
 
 
 def _selected(games: list[Game], harvest: Harvest) -> list[Game]:

@@ -11,11 +11,11 @@ from igtsim.task import DECKS
 # A process of its own, so that the peak is the reader's. On Linux, getrusage would count the parent's memory too.
 READ = """
 import pathlib, re, sys, time
-from igtsim.reading import read_trials, split_participants
+from igtsim.reading import read_trials
 start = time.process_time()
-people = split_participants(read_trials(sys.argv[1]).table)
+table = read_trials(sys.argv[1]).table
 peak = re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]
-print(sum(map(len, people.values())), time.process_time() - start, int(peak) / 1024)
+print(len(table), time.process_time() - start, int(peak) / 1024)
 """
 
 

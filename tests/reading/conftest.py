@@ -1,3 +1,5 @@
+import re
+import shlex
 from pathlib import Path
 
 import pandas as pd
@@ -70,3 +72,44 @@ def command(tmp_path_factory, monkeypatch, capsys):
         return read_table(out) if out.exists() else None, said
 
     return run
+
+
+@pytest.fixture
+def follow(command):
+    """Asserts a refusal, runs again with the first options that its message gives, and gives the table."""
+
+    def run(*arguments, pick=0):
+        table, said = command(*arguments)
+        assert table is None
+        advice = re.findall(r"--[a-z-]+ (?:'[^']*'|[^ \n]*[^ .,\n])", said)[pick]
+        table, said = command(*arguments, *shlex.split(advice))
+        assert table is not None, said
+        return table
+
+    return run
+
+
+@pytest.fixture
+def balance(expected):
+    return 2000 + (expected["win"] - expected["loss"]).groupby(expected["participant"]).cumsum()
+
+
+@pytest.fixture
+def net(expected):
+    return expected.assign(net=expected["win"] - expected["loss"]).drop(columns=["win", "loss"])
+
+
+@pytest.fixture
+def again(expected):
+    """A second game of each participant: the other's trials."""
+    return expected.assign(participant=expected["participant"][::-1].to_numpy()).sort_values(["participant", "trial"])
+
+
+@pytest.fixture
+def sessions(expected, again):
+    def table(first="1", second="2"):
+        both = pd.concat([expected.assign(session=first), again.assign(session=second)])
+        both = both.sort_values("participant", kind="stable").reset_index(drop=True)
+        return both[["participant", "session", "trial", "deck", "win", "loss"]]
+
+    return table

@@ -108,3 +108,12 @@ def test_wide_tables_like_the_pools(check, refused, save, tmp_path, numbered, ex
     save("Subj,Study\n2,y\n1,x\n", "index_40.csv")
     table = expected.replace({"101": "40_Subj_1", "102": "40_Subj_2"}).assign(group=["x"] * 40 + ["y"] * 40)
     check(tmp_path, table)
+
+
+def test_a_column_that_only_sounds_like_the_decks(check, refused, expected):
+    responses = expected.rename(columns={"deck": "response"})
+    good = expected["deck"].isin(["C", "D"]).astype(int)
+    check(responses.assign(resp="space"))
+    refused(responses.assign(choice=good), "'choice' and 'response' could each hold the deck")
+    refused(responses.replace({"response": dict(zip("ABCD", "EFGH", strict=True))}).assign(resp=range(80)), "each hold")
+    assert "only two decks" in check(expected.assign(deck=good), expected.assign(deck=good.map({0: "A", 1: "B"})))
