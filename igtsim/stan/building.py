@@ -36,12 +36,17 @@ _COMPILE = "import cmdstanpy, sys; cmdstanpy.compile_stan_file(sys.argv[1])"
 def prepare(programs: Iterable[str]) -> None:
     """Check CmdStan and compile these programs, unless that has been done. Call it before workers start."""
     for program in programs:
-        _check_that_it_starts(executable(program))
+        check_that_it_starts(executable(program))
 
 
 def executable(program: str) -> Path:
     if program not in PROGRAMS:
         raise unknown("Stan program", program, PROGRAMS)
+    return compiled(program)
+
+
+def compiled(program: str) -> Path:
+    """The build of a source file, by its name without `.stan`."""
     cmdstan = find_cmdstan()
     sources = [SOURCES / f"{name}.stan" for name in (program, "functions", "data")]
     recipe = [cmdstan, platform.machine(), _COMPILE, *(source.read_bytes() for source in sources)]
@@ -97,7 +102,7 @@ def _compile(sources: list[Path], target: Path, cmdstan: str) -> None:
         Path(shutil.copy(scratch / sources[0].stem, target.with_suffix(".part"))).replace(target)
 
 
-def _check_that_it_starts(binary: Path) -> None:
+def check_that_it_starts(binary: Path) -> None:
     """Otherwise a missing library would show as a failed chain for every participant."""
     try:
         with scratch_folder() as scratch:

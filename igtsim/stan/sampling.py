@@ -1,6 +1,5 @@
 """Posterior draws with the paper's settings, and the log density that they come from."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from igtsim.arrays import Floats
-from igtsim.errors import RunError
 from igtsim.stan.building import PROGRAMS, executable
-from igtsim.stan.processes import last_words, run, scratch_folder
+from igtsim.stan.calling import ChainFailure, log_prob, nuts, write_data
+from igtsim.stan.processes import scratch_folder
 from igtsim.task import PAYOFF_UNIT, Trials
 
 CHAINS = 2
@@ -20,10 +19,6 @@ R_HAT_LIMIT = 1.05
 MAX_REFITS = 3  # the paper has no cap
 
 Ranges = Mapping[str, tuple[float, float]]
-
-
-class ChainFailure(RunError):
-    """CmdStan gave no draws for this participant and model."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +63,7 @@ def log_density(program: str, trials: Trials, ranges: Ranges, points: Floats) ->
         logits = np.clip(np.log(points) - np.log1p(-points), -800, 800)  # far enough to come back as 0 and 1
     with scratch_folder() as scratch:
         _write_data(program, trials, ranges, scratch)
-        (scratch / "points.json").write_text(json.dumps({"params_r": logits.T.tolist()}))
-        method = ["log_prob", f"unconstrained_params={scratch / 'points.json'}", "jacobian=0"]
-        return _call(binary, method, scratch)["lp__"]
+        return log_prob(binary, logits, scratch)
 
 
 def _write_data(program: str, trials: Trials, ranges: Ranges, scratch: Path) -> None:
@@ -92,31 +85,16 @@ def _write_data(program: str, trials: Trials, ranges: Ranges, scratch: Path) -> 
         "F": len(free),
         "free": free,
     }
-    (scratch / "data.json").write_text(json.dumps(data))
+    write_data(data, scratch)
 
 
 def _chain(binary: Path, kept: int, seed: int, scratch: Path) -> tuple[Floats, int]:
     """One chain from Stan's own random start: its draws, and its divergences after warm-up."""
-    method = ["sample", f"num_warmup={WARMUP}", f"num_samples={kept}", "random", f"seed={seed}"]
-    columns = _call(binary, method, scratch)
+    columns = nuts(binary, WARMUP, kept, seed, scratch)
     points = np.array([values for name, values in columns.items() if name.startswith("unit.")])
     if points.shape[1] != kept or not np.isfinite(points).all():
         raise ChainFailure("A Stan chain gave missing or undefined draws.")
     return np.clip(points, np.finfo(float).tiny, np.nextafter(1, 0)), int(columns["divergent__"].sum())
-
-
-def _call(binary: Path, method: list[str], scratch: Path) -> dict[str, Floats]:
-    """Run a compiled program on the data in `scratch`, and return the columns of its output."""
-    output = scratch / "output.csv"
-    files = ["data", f"file={scratch / 'data.json'}", "output", f"file={output}", "sig_figs=17"]
-    result = run([binary, *method, *files], scratch)
-    if result.returncode:
-        raise ChainFailure(f"Stan failed: {last_words(result)}")
-    try:
-        header, *rows = (line for line in output.read_text("latin-1").splitlines() if line and line[0] != "#")
-        return dict(zip(header.split(","), np.loadtxt(rows, delimiter=",", ndmin=2).T, strict=True))
-    except (OSError, ValueError) as error:
-        raise ChainFailure(f"Stan's output could not be read. Is the disk full? ({error})") from error
 
 
 def _largest_r_hat(draws: Floats) -> float:

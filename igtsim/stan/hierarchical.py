@@ -1,0 +1,121 @@
+"""The hierarchical model in Stan, with the default ranges and priors: a witness, and the baseline for speed.
+
+A `design` has a row for each game and a column for each effect, or is None for no effects.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from igtsim.arrays import Floats
+from igtsim.errors import unknown
+from igtsim.stan import building
+from igtsim.stan.calling import ChainFailure, Columns, log_prob, nuts, read_output, write_data
+from igtsim.stan.processes import scratch_folder
+from igtsim.task import PAYOFF_UNIT, Trials
+
+# In the order in which hierarchy.stan numbers them.
+PROGRAMS = {
+    "pvl_delta": building.PROGRAMS["pvl_delta"],
+    "orl": ("a_rew", "a_pun", "K", "beta_f", "beta_p"),
+    "vpp": building.PROGRAMS["vpp"],
+}
+_LARGEST_SIGMA = 1.5
+# Stan's default of 2 starts people far out in Φ's tails, where the likelihood is flat.
+_START_RADIUS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class PopulationChain:
+    """One chain after its warm-up. The parameters are in the order of `PROGRAMS`."""
+
+    mu: Floats  # by parameter and draw
+    sigma: Floats
+    delta: Floats  # by parameter, effect and draw
+    divergences: int
+    gradients: int  # that these draws took
+
+
+def prepare() -> Path:
+    """Check CmdStan and compile the program, unless that has been done. Call it before starting a clock."""
+    binary = building.compiled("hierarchy")
+    building.check_that_it_starts(binary)
+    return binary
+
+
+def sample_hierarchy(
+    program: str, games: Sequence[Trials], design: Floats | None, rng: np.random.Generator, warmup: int, kept: int
+) -> PopulationChain:
+    """One chain from a small random start, with CmdStan's defaults for all else."""
+    with scratch_folder() as scratch:
+        write_data(stan_data(program, games, design), scratch)
+        chain = _chain(nuts(prepare(), warmup, kept, int(rng.integers(2**31)), scratch, f"init={_START_RADIUS}"))
+    if chain.mu.shape[1] != kept:
+        raise ChainFailure("A Stan chain gave too few draws.")
+    return chain
+
+
+def read_hierarchy(output: Path | str) -> PopulationChain:
+    """The draws so far of a chain that was started by hand, on `stan_data` and without saving its warm-up."""
+    return _chain(read_output(Path(output)))
+
+
+def log_density(
+    program: str,
+    games: Sequence[Trials],
+    design: Floats | None,
+    mu: Floats,
+    sigma: Floats,
+    delta: Floats,
+    deviations: Floats,
+) -> Floats:
+    """The log of the likelihoods times the priors, with every constant, at each of several points.
+
+    The arrays are indexed as in `PopulationChain`. `deviations`, by parameter, game and point, are the standard
+    normal e of z = mu + sigma·(x·delta + e).
+    """
+    by_column = [np.reshape(matrix, (-1, mu.shape[1]), order="F") for matrix in (delta, deviations)]
+    with scratch_folder() as scratch:
+        write_data(stan_data(program, games, design), scratch)
+        return log_prob(prepare(), np.vstack([mu, np.log(sigma / (_LARGEST_SIGMA - sigma)), *by_column]), scratch)
+
+
+def stan_data(program: str, games: Sequence[Trials], design: Floats | None) -> dict[str, object]:
+    """The program's data block, ready to be written as JSON."""
+    if program not in PROGRAMS:
+        raise unknown("hierarchical Stan program", program, PROGRAMS)
+    design = np.empty((len(games), 0)) if design is None else np.asarray(design, dtype=float)
+    if design.ndim != 2 or len(design) != len(games):
+        raise ValueError(f"The design needs a row for each of the {len(games)} games, and has shape {design.shape}.")
+    nets, cards = zip(*(np.unique(game.wins - game.losses, return_inverse=True) for game in games), strict=True)
+    return {
+        "program": list(PROGRAMS).index(program) + 1,
+        "N": len(games),
+        "T": [len(game) for game in games],
+        "K": [len(net) for net in nets],
+        "deck": _padded([game.decks + 1 for game in games]),
+        "card": _padded([card + 1 for card in cards]),
+        "net": _padded([net / PAYOFF_UNIT for net in nets]),
+        "J": design.shape[1],
+        "design": design.T.tolist(),
+    }
+
+
+def _padded(rows: Sequence[np.ndarray]) -> list[list[float]]:
+    """Stan has no ragged arrays."""
+    longest = max(map(len, rows))
+    return [np.pad(row, (0, longest - len(row)), "edge").tolist() for row in rows]
+
+
+def _chain(columns: Columns) -> PopulationChain:
+    def draws(name: str) -> Floats:
+        return np.array([values for column, values in columns.items() if column.startswith(f"{name}.")])
+
+    mu, sigma, delta = draws("mu"), draws("sigma"), draws("delta")
+    if not mu.size or not all(np.isfinite(values).all() for values in (mu, sigma, delta)):
+        raise ChainFailure("A Stan chain gave missing or undefined draws.")
+    # Stan writes a matrix column after column.
+    delta = delta.reshape(-1, *mu.shape).swapaxes(0, 1)
+    return PopulationChain(mu, sigma, delta, int(columns["divergent__"].sum()), int(columns["n_leapfrog__"].sum()))
