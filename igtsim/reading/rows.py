@@ -1,4 +1,4 @@
-"""Which rows of a table are trials. A trial that is spread over several rows becomes one."""
+"""Which rows of a table are trials."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -7,11 +7,12 @@ import numpy as np
 
 from igtsim.errors import InputError
 from igtsim.reading.columns import TOTAL, Column, Mask
-from igtsim.reading.decks import NO_CHOICE, deck_code, deck_codes
-from igtsim.reading.layouts import NAMES, OUTCOMES, fits
+from igtsim.reading.decks import NO_CHOICE, deck_codes
+from igtsim.reading.layouts import NAMES, fits
 from igtsim.reading.other_tasks import PRACTICE, refuse_play_or_pass
 from igtsim.reading.raw import NothingSelected, RawTable, Request
 from igtsim.reading.selection import flag
+from igtsim.reading.spread_rows import any_filled, changes_in, has_value, main_amounts, one_row_each, shown_again
 from igtsim.reading.wording import counted, listed, quoted
 
 _MOST_PRACTICE = 10  # trials before a loop, in no loop of their own
@@ -50,22 +51,27 @@ def trial_rows(table: RawTable, request: Request) -> TrialRows:
     table = table.take(~totals)
     rows = len(table)
     table = table.take(~_other_screens(table, _codes(table, request)))
-    table = table.take(~_shown_again(table, _codes(table, request)))
+    table = table.take(~shown_again(table, _codes(table, request)))
     kept = len(table)
-    if len(table := _joined(table, _codes(table, request))) < kept:
+    if len(table := one_row_each(table, _codes(table, request))) < kept:
         notes.append("Joined the rows over which each trial is spread.")
     joined = kept - len(table)
 
     decks, paid = _codes(table, request), _paid(table)
     refuse_play_or_pass(table, decks)
-    if (decks == 0).any() and _amounts(table) and not (paid & (decks == 0)).any() and (table.all("win") or 4 in decks):
+    if (
+        (decks == 0).any()
+        and main_amounts(table)
+        and not (paid & (decks == 0)).any()
+        and (table.all("win") or 4 in decks)
+    ):
         decks[decks == 0] = NO_CHOICE  # every card wins or loses something, so this is a code for no response
     if (trial := table.one("trial")) and not table.layout.screens:
         counted_as_trial = ~np.isnan(trial.values())
     elif table.all("loop"):
         counted_as_trial = _is_own_round(table, decks)
     else:
-        counted_as_trial = _filled(_amounts(table), len(table)) & ~paid & (not table.layout.screens)
+        counted_as_trial = any_filled(main_amounts(table), len(table)) & ~paid & (not table.layout.screens)
     if (lost := paid & (decks == NO_CHOICE)).any():
         # A row without a number is a sum if it wins more than any card does.
         wins = (table.all("win", "net"))[0].values()
@@ -81,18 +87,6 @@ def trial_rows(table: RawTable, request: Request) -> TrialRows:
 
 def _codes(table: RawTable, request: Request) -> np.ndarray:
     return deck_codes(table.deck.texts, request.decks)[table.deck.codes]
-
-
-def _amounts(table: RawTable) -> list[Column]:
-    return (table.all("win")[:1] + table.all("loss")[:1]) or table.all("net")[:1]
-
-
-def _filled(columns: list[Column], rows: int) -> Mask:
-    return reduce(np.logical_or, (column.each(_is_filled) for column in columns), np.zeros(rows, bool))
-
-
-def _is_filled(text: str) -> bool:
-    return deck_code(text) != NO_CHOICE
 
 
 def _paid(table: RawTable) -> Mask:
@@ -122,7 +116,7 @@ def _other_screens(table: RawTable, decks: np.ndarray) -> Mask:
         counts = trial.codes + (ids.codes.astype(np.int64) * len(trial.texts) if ids else 0)
         return ~cards & (np.isin(counts, counts[cards]) | trial.each(lambda text: text in ("", "0")))
     if table.layout.screens and fits(NAMES["deck"][2], table.deck.name):
-        outcome = _filled(_amounts(table) or table.all("balance")[:1], len(table))
+        outcome = any_filled(main_amounts(table) or table.all("balance")[:1], len(table))
         if len(np.unique(decks[outcome])) > 1:  # every screen has a response, and only a card has an outcome
             return ~outcome
         problem = "is the only response on the screens with an outcome. Name the choices with --column deck=NAME."
@@ -130,80 +124,10 @@ def _other_screens(table: RawTable, decks: np.ndarray) -> Mask:
     return np.zeros(len(table), bool)
 
 
-def _changes(columns: list[Column], rows: int) -> Mask:
-    changes = np.zeros(rows, bool)
-    changes[:1] = True
-    for column in columns:
-        changes[1:] |= column.codes[1:] != column.codes[:-1]
-    return changes
-
-
-def _shown_again(table: RawTable, decks: np.ndarray) -> Mask:
-    """Feedback screens that repeat the amounts of the choice above them, where most choices have one."""
-    chosen, amounts = decks != NO_CHOICE, _amounts(table)
-    repeats = ~chosen & np.r_[False, chosen[:-1]][: len(table)] & ~_changes(amounts, len(table))
-    repeats &= _filled(amounts, len(table))
-    return repeats & (repeats.sum() > chosen.sum() / 2)
-
-
-def _joined(table: RawTable, decks: np.ndarray) -> RawTable:
-    """Where most choices lack their amounts, each takes them from the other rows of its trial."""
-    amounts = _amounts(table) or table.all("balance")[:1]
-    chosen, any_amount = decks != NO_CHOICE, _filled(amounts, len(table))
-    whole = reduce(np.logical_and, (column.each(_is_filled) for column in amounts))
-    if (chosen & ~whole).sum() < max(chosen.sum() / 2, 1):
-        return table
-    starts = _numbered_trials(table, decks, any_amount)
-    if starts is None:
-        # A trial begins at its choice, unless that is only written again beside its outcome.
-        echo = np.r_[False, (chosen & ~any_amount)[:-1] & (decks[1:] == decks[:-1])] & whole
-        starts = (chosen & ~echo) | _changes(table.all("participant", "session"), len(table))
-        if (any_amount & ~starts).sum() < chosen.sum() / 3:
-            return table
-    trial, firsts = np.cumsum(starts) - 1, np.flatnonzero(starts)
-    firsts[trial[chosen][::-1]] = np.flatnonzero(chosen)[::-1]
-    for column in [table.deck, *amounts]:
-        _refuse_second(column, trial)
-    joined = table.take(firsts)
-    roles = (*OUTCOMES, "before", "charged", "trial", "loop")
-    return joined.with_columns(**{role: [_gathered(each, trial, firsts) for each in table.all(role)] for role in roles})
-
-
-def _numbered_trials(table: RawTable, decks: np.ndarray, any_amount: Mask) -> Mask | None:
-    """Each trial's first row, if a number ties each choice to its amounts."""
-    chosen = decks != NO_CHOICE
-    counters = [each for each in table.all("trial", "loop") if each.each(_is_filled)[chosen | any_amount].all()]
-    starts = _changes([*table.all("participant", "session"), *counters], len(table))
-    trial = np.cumsum(starts) - 1
-    choices, outcomes = np.bincount(trial, chosen), np.bincount(trial, any_amount)
-    fitting = (choices <= 2) & (outcomes > 0)
-    return starts if counters and not starts.all() and fitting[choices > 0].mean() > 0.9 else None
-
-
-def _refuse_second(column: Column, trial: np.ndarray) -> None:
-    """A cell that differs from an earlier one of its trial, or is one more than trials usually have."""
-    filled = np.flatnonzero(column.each(_is_filled))
-    if len(filled):
-        first = np.searchsorted(trial[filled], trial[filled])
-        place = np.arange(len(filled)) - first
-        usual = np.median(np.bincount(trial[filled])[trial[filled][place == 0]])
-        second = np.zeros(len(trial), bool)
-        second[filled] = (column.codes[filled] != column.codes[filled[first]]) | (place >= usual)
-        column.refuse(second, "is a second one for its trial. Give each trial one deck, one win and one loss.")
-
-
-def _gathered(column: Column, trial: np.ndarray, firsts: np.ndarray) -> Column:
-    """Each trial's cell: that in the row of its choice, or else the first that is filled."""
-    is_filled = column.each(_is_filled)
-    source, filled = firsts.copy(), np.flatnonzero(is_filled)[::-1]
-    source[trial[filled]] = filled
-    return column.take(np.where(is_filled[firsts], firsts, source))
-
-
 def _main_loops(table: RawTable, decks: np.ndarray) -> list[Column]:
     """The loops that hold the most choices, practice apart."""
     loops = [loop for loop in table.all("loop") if not PRACTICE.search(loop.name)] or table.all("loop")
-    held = [int((loop.each(_is_filled) & (decks != NO_CHOICE)).sum()) for loop in loops]
+    held = [int((loop.each(has_value) & (decks != NO_CHOICE)).sum()) for loop in loops]
     return [loop for loop, count in zip(loops, held, strict=True) if count == max(held)]
 
 
@@ -211,8 +135,8 @@ def _is_own_round(table: RawTable, decks: np.ndarray) -> Mask:
     """Rounds of the trial loop without a choice. An inner loop's extra rows lie in a round that has one."""
     chosen, loops = decks != NO_CHOICE, _main_loops(table, decks)
     counter = max(loops, key=lambda loop: (np.count_nonzero(np.diff(loop.codes[chosen])), len(loop.texts)))
-    inside = counter.each(_is_filled)
-    starts = _changes([*table.all("participant"), counter], len(table))
+    inside = counter.each(has_value)
+    starts = changes_in([*table.all("participant"), counter], len(table))
     trial = np.cumsum(starts)
     return inside & starts & ~np.isin(trial, trial[chosen])
 
@@ -220,12 +144,12 @@ def _is_own_round(table: RawTable, decks: np.ndarray) -> Mask:
 def _practice(table: RawTable, decks: np.ndarray) -> Mask:
     """Choices outside the task's loop. Any that are not plainly practice are refused."""
     main, *_ = _main_loops(table, decks)
-    inside = main.each(_is_filled)
+    inside = main.each(has_value)
     outside = (decks != NO_CHOICE) & ~inside
     if not outside.any():
         return outside
     others = [loop for loop in table.all("loop") if loop is not main]
-    named = _filled([loop for loop in others if PRACTICE.search(loop.name)], len(table))
+    named = any_filled([loop for loop in others if PRACTICE.search(loop.name)], len(table))
     person = ids.codes if (ids := table.one("participant")) else np.zeros(len(table), np.int64)
     start = np.full(person.max() + 1, -1)
     start[person[inside][::-1]] = np.flatnonzero(inside)[::-1]

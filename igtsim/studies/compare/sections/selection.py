@@ -68,6 +68,7 @@ def ruled_out(view: Comparison) -> list[str]:
 def best_model_section(view: Comparison) -> Section:
     if len(view.people) <= FEW or len(view.models) == 1 or view.best.empty:
         caption = "The higher the evidence and the lower BIC, the better. ± is the Monte Carlo error."
+        caption += " A person's sessions are added up here, and apart in evidence.csv." * ("session" in view.fits)
         return Section("Evidence for each model", [], [Table(_each_fit(view), caption)])
     total, wins = len(view.best), view.wins()
     shares = [f"{name} for {share(n, total)}" for name, n in wins.sort_values(ascending=False, kind="stable").items()]
