@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -67,13 +68,18 @@ def session_labels(runs: Runs, starts: Mask, ids: Column) -> list[str | None]:
     """One for each game. Sessions that no column names are numbered."""
     rows = np.flatnonzero(starts)
     if not (starts & ~runs.new_game).any():
-        return [re.sub(r"^(\d+)[.,]0+$", r"\1", runs.session[row]) or None if runs.session else None for row in rows]
+        return [_plain(runs.session[row]) if runs.session else None for row in rows]
     seen: Counter[int] = Counter()
     labels: list[str | None] = []
     for person in ids.codes[rows].tolist():
         seen[person] += 1
         labels.append(str(seen[person]))
     return labels
+
+
+def _plain(label: str) -> str | None:
+    """Session 1 may have been exported as 1.00 or 1.00E+00, or typed in wide digits."""
+    return re.sub(r"^(\d+)[.,]0+(E\+0+)?$", r"\1", unicodedata.normalize("NFKC", label)) or None
 
 
 def sessions_from_places(games: Sequence[Game], request: Request) -> list[str]:

@@ -156,6 +156,7 @@ def test_eprime(check, refused, save, samples, expected, sessions):
     check(save("".join(logs).replace("Cards.RT", "Next.RESP: {SPACE}\nCards.CRESP: 1234\nCards.RT"), "both.txt"))
     second = logs[1].replace("Subject: 102", "Subject: 101").replace("Session: 1", "Session: 2")
     check([save(logs[0], "a.txt"), save(second, "b.txt")], sessions()[:80])
+    check(save(logs[0][: logs[0].rindex("Level: 1")], "stopped.txt"), expected[:40])  # only the header has the ID
     refused(save(logs[0][: logs[0].rindex("Loss")], "cut.txt"), "frame has no end")
     refused(save(logs[0].replace("Win: 50", "Win: 5O", 1), "typo.txt"), "line 10: '5O'")
 
