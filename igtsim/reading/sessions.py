@@ -79,7 +79,7 @@ def session_labels(runs: Runs, starts: Mask, ids: Column) -> list[str | None]:
 
 def _plain(label: str) -> str | None:
     """Session 1 may have been exported as 1.00 or 1.00E+00, or typed in wide digits."""
-    return re.sub(r"^(\d+)[.,]0+(E\+0+)?$", r"\1", unicodedata.normalize("NFKC", label)) or None
+    return re.sub(r"(?i)^(\d+)(?:[.,]0+)?(?:E\+?0+)?$", r"\1", unicodedata.normalize("NFKC", label)) or None
 
 
 def sessions_from_places(games: Sequence[Game], request: Request) -> list[str]:

@@ -146,6 +146,6 @@ def test_files_named_by_their_time_are_numbered(check, save, tmp_path, sessions)
     check(tmp_path, sessions(), columns={"session": "file"})
 
 
-@pytest.mark.parametrize("labels", [("１", "2"), ("1.00", "2.00"), ("1.00E+00", "2.00E+00")])
+@pytest.mark.parametrize("labels", [("１", "2"), ("1.00", "2.00"), ("1.00E+00", "2e+00")])
 def test_dressed_up_numbers_of_sessions(check, sessions, labels):
     check(sessions(*labels), sessions())
