@@ -1,5 +1,7 @@
 """The models written again in plain numpy, vectorised across parameter vectors: the kernel's slow, obvious twin."""
 
+import math
+
 import numpy as np
 
 
@@ -42,3 +44,9 @@ def restless(trials, seed=1):
     import igtsim
 
     return igtsim.simulate("pvl_delta", 1, trials, parameters={"c": 0.4, "w": 0.6}, seed=seed)[0]
+
+
+def within_errors(draws, value, errors=4.5):
+    """Whether the mean of independent chains, by chain and draw, is that near to the value."""
+    means = draws.mean(axis=1)
+    return abs(means.mean() - value) <= errors * means.std(ddof=1) / math.sqrt(len(means))

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from igtsim.arrays import Floats
+from igtsim.arrays import Floats, Ints
 from igtsim.bench import stan_sampler
 from igtsim.bench.fitted import Fitted
 from igtsim.bench.method import Method
@@ -30,9 +30,14 @@ class Bench:
     def play(self, model: Model, parameters: Floats, cards: Floats, rng: np.random.Generator) -> Games:
         return behaviour.play(model, parameters, cards, rng)
 
+    def likelihoods(self, model: Model, games: Sequence[Trials]) -> Callable[[Ints, Floats], Floats]:
+        """Of some of the games, given all the parameters on their own scale: by game, parameter and vector."""
+        return behaviour.likelihoods(model, games)
+
     def likelihood(self, model: Model, trials: Trials) -> Callable[[Floats], Floats]:
-        """Of all the parameters, on their own scale."""
-        return behaviour.likelihood(model, trials)
+        """Of one game, with a column for each vector."""
+        log_likelihoods, only = self.likelihoods(model, [trials]), np.zeros(1, np.int64)
+        return lambda parameters: log_likelihoods(only, parameters[None])[0]
 
     def target(self, model: Model, trials: Trials) -> Target:
         """Of the free parameters, on the unit cube."""

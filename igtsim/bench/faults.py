@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from igtsim.arrays import Floats
+from igtsim.arrays import Floats, Ints
 from igtsim.bench.bench import Bench
 from igtsim.bench.method import Method
 from igtsim.compiler.program import Node, Program
@@ -28,9 +28,9 @@ class Constant(Bench):
     def __init__(self, model: str) -> None:
         self.model, self.fault = model, f"constant:{model}"
 
-    def likelihood(self, model: Model, trials: Trials) -> Callable[[Floats], Floats]:
-        right = super().likelihood(model, trials)
-        return (lambda parameters: right(parameters) + math.log(4)) if model.name == self.model else right
+    def likelihoods(self, model: Model, games: Sequence[Trials]) -> Callable[[Ints, Floats], Floats]:
+        right = super().likelihoods(model, games)
+        return (lambda *arguments: right(*arguments) + math.log(4)) if model.name == self.model else right
 
 
 class Shifted(Bench):

@@ -11,10 +11,10 @@ from typing import Any
 from llvmlite import ir
 
 from igtsim import jit
-from igtsim.compiler.lanes import INTEGER, Lanes, Precision, Value
 from igtsim.compiler.program import C_FUNCTIONS, Node, Program
 from igtsim.compiler.stages import stages
 from igtsim.compiler.ties import ties
+from igtsim.jit.lanes import INTEGER, Lanes, Precision, Value
 
 
 class Emitter:
@@ -29,8 +29,10 @@ class Emitter:
         self.trials = arrays["decks"].nitems
 
     def emit(self) -> None:
+        """A call with no parameter vectors fills the trial table, which every later call reads."""
         b, vectors = self.builder, self.arrays["out"].nitems
-        self._table_trials()
+        with b.if_then(b.icmp_signed("==", vectors, INTEGER(0))):
+            self._table_trials()
         with jit.for_range_slice(b, INTEGER(0), vectors, INTEGER(self.lanes.width)) as (offset, _):
             last = b.sub(vectors, INTEGER(self.lanes.width))
             first = b.select(b.icmp_signed("<", offset, last), offset, last)  # the last block overlaps the one before

@@ -1,19 +1,19 @@
-"""One participant's compiled log-likelihood, for many parameter vectors at a time."""
+"""The compiled log-likelihood of one game or of many, for many parameter vectors at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from igtsim.arrays import Floats
+from igtsim.arrays import Floats, Ints, Reals
 from igtsim.compiler.emitter import Emitter
-from igtsim.compiler.lanes import DOUBLE, SINGLE
 from igtsim.compiler.program import Program
 from igtsim.compiler.stages import Stages, stages
 from igtsim.compiler.ties import ties
 from igtsim.jit import array_fields, compiled, intrinsic, types
+from igtsim.jit.lanes import DOUBLE, SINGLE
 from igtsim.seeds import digest
 from igtsim.task import PAYOFF_UNIT, Trials
 
@@ -37,8 +37,15 @@ def _run_program(typing_context: Any, text: Any, arrays: Any) -> Any:
 
 @cache
 def _kernel(text: str) -> tuple[Callable[..., None], Stages]:
-    def kernel(*arrays: Any) -> None:
-        _run_program(text, arrays)
+    def kernel(
+        games: Ints, parameters: Reals, out: Reals, ends: Ints, cards: Ints, amounts: Reals, *tables: Reals
+    ) -> None:
+        width = len(tables[0]) // cards.shape[1]
+        for n in range(len(games)):
+            first, last, distinct = ends[games[n], 0], ends[games[n], 1], ends[games[n], 2]
+            game = (cards[0][first:last], amounts[0][first:last], amounts[1][first:last], cards[1][first:last])
+            trial_table = tables[0][first * width : last * width]
+            _run_program(text, (parameters[n], out[n], *game, cards[2][first:distinct], trial_table, tables[1]))
 
     # The name covers the program and the code that translates it, so the disk cache cannot serve a stale kernel.
     translators = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
@@ -52,32 +59,47 @@ def needs_double(text: str) -> bool:
     return bool(ties(Program.from_text(text)).unfused)
 
 
-def compile_likelihood(program: Program, trials: Trials) -> Callable[[Floats], Floats]:
-    """A function from parameter vectors, one to a column, to their log-likelihoods.
+def compile_likelihoods(program: Program, games: Sequence[Trials]) -> Callable[[Ints, Floats], Floats]:
+    """A function of some games' numbers and of their parameters, by game, parameter and vector.
 
     Given float32 it works in single precision, which is twice as fast and good enough for a search.
     """
     kernel, staged = _kernel(program.text)
-    wins, losses = trials.wins / PAYOFF_UNIT, trials.losses / PAYOFF_UNIT
-    _, first_trials, outcomes = np.unique(wins + 1j * losses, return_index=True, return_inverse=True)
-    decks = np.array(trials.decks, dtype=np.int64)
-    single_will_do = len(trials) <= _LONGEST_IN_SINGLE and not needs_double(program.text)
+    amounts = np.hstack([(game.wins, game.losses) for game in games]) / PAYOFF_UNIT
+    # Each trial's deck, and its card's number among the game's distinct cards; then where each of those came first.
+    cards, ends, first = np.zeros((3, amounts.shape[1]), np.int64), np.empty((len(games), 3), np.int64), 0
+    for number, game in enumerate(games):
+        own = slice(first, first + len(game))
+        _, firsts, outcomes = np.unique(amounts[0, own] + 1j * amounts[1, own], return_index=True, return_inverse=True)
+        ends[number] = first, own.stop, first + len(firsts)
+        cards[0, own], cards[1, own], cards[2, first : first + len(firsts)] = game.decks, outcomes, firsts
+        first = own.stop
+    single_will_do = max(map(len, games)) <= _LONGEST_IN_SINGLE and not needs_double(program.text)
+    tabled: dict[bool, tuple[Any, ...]] = {}
 
-    def log_likelihood(parameters: Floats) -> Floats:
+    def log_likelihoods(numbers: Ints, parameters: Floats) -> Floats:
         single = parameters.dtype == np.float32 and single_will_do
-        dtype, width, count = (
-            np.float32 if single else np.float64,
-            (SINGLE if single else DOUBLE).width,
-            parameters.shape[1],
-        )
-        padded = parameters if count >= width else np.hstack([parameters, np.zeros((len(parameters), width - count))])
-        out = np.empty(padded.shape[1], dtype)
-        data = (decks, wins.astype(dtype), losses.astype(dtype), outcomes, first_trials)
-        trial_table = np.empty(len(wins) * len(staged.per_trial), dtype)
-        outcome_table = np.empty(len(first_trials) * len(staged.per_outcome) * width, dtype)
-        kernel(np.ascontiguousarray(padded, dtype), out, *data, trial_table, outcome_table)
-        if single and not np.isfinite(out[:count]).all():  # perhaps only an overflow
-            return log_likelihood(parameters.astype(np.float64))
-        return out[:count].astype(np.float64, copy=False)
+        dtype, width = (np.float32, SINGLE.width) if single else (np.float64, DOUBLE.width)
+        if single not in tabled:
+            trial_table = np.empty(amounts.shape[1] * len(staged.per_trial), dtype)
+            outcome_table = np.empty((ends[:, 2] - ends[:, 0]).max() * len(staged.per_outcome) * width, dtype)
+            tabled[single] = (ends, cards, amounts.astype(dtype), trial_table, outcome_table)
+            nothing = np.empty((len(games), 0, 0), dtype), np.empty((len(games), 0), dtype)
+            kernel(np.arange(len(games)), *nothing, *tabled[single])
+        padded, count = parameters, parameters.shape[2]
+        if count < width:
+            padded = np.zeros((*parameters.shape[:2], width), dtype)
+            padded[..., :count] = parameters
+        out = np.empty((len(numbers), padded.shape[2]), dtype)
+        kernel(numbers, np.ascontiguousarray(padded, dtype), out, *tabled[single])
+        if single and not np.isfinite(out[:, :count]).all():  # perhaps only an overflow
+            return log_likelihoods(numbers, parameters.astype(np.float64))
+        return out[:, :count].astype(np.float64, copy=False)
 
-    return log_likelihood
+    return log_likelihoods
+
+
+def compile_likelihood(program: Program, trials: Trials) -> Callable[[Floats], Floats]:
+    """Of one game: a function of parameter vectors, one to a column."""
+    log_likelihoods, only = compile_likelihoods(program, [trials]), np.zeros(1, np.int64)
+    return lambda parameters: log_likelihoods(only, parameters[None])[0]

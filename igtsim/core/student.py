@@ -15,11 +15,11 @@ from igtsim.core.weights import systematic
 
 
 class StudentMixture:
-    def __init__(self, shares: Floats, means: Floats, scales: Floats) -> None:
+    def __init__(self, shares: Floats, means: Floats, scales: Floats, dof: int = TUNING.dof) -> None:
         self.shares, self.means, self.scales = shares / shares.sum(), means, scales
         dimension = means.shape[1]
         # An even dof + dimension makes the density a whole power, which needs no exp or log.
-        self._dof = TUNING.dof + (TUNING.dof + dimension) % 2
+        self._dof = dof + (dof + dimension) % 2
         power = (self._dof + dimension) // 2
         self._exponent = densities.exponent(power)
         self._roots, volumes, self._factors = kernels.factorise(means, scales, self._dof)

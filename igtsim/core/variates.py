@@ -24,25 +24,35 @@ def _uniforms(count: int, key: int) -> Singles:
     return uniforms[:count]
 
 
-def normals_and_lengths(dimension: int, dof: int, count: int, rng: np.random.Generator) -> tuple[Singles, Singles]:
-    """At least `dimension` rows of standard normals, and √(dof / χ²) for each column, in single precision.
+def _normals_and_squares(pairs: int, squares: int, count: int, rng: np.random.Generator) -> Singles:
+    """Two rows of standard normals for each pair, then rows of χ² with two degrees of freedom.
 
     By Box and Muller's method from 32 random bits a number, so normals reach 6.7, beyond which lies a share of 2e-11.
     """
-    pairs, exponentials = (dimension + dof % 2 + 1) // 2, dof // 2
-    rows = 2 * pairs + exponentials
+    rows = 2 * pairs + squares
     table = _uniforms(rows * count, int(rng.random() * 2**53)).reshape(rows, count)
     angles, chi_squares = table[:pairs], table[pairs:]
     angles *= 2 * math.pi
     np.log(chi_squares, out=chi_squares)
-    chi_squares *= -2  # each has two degrees of freedom
+    chi_squares *= -2
     radii = np.sqrt(chi_squares[:pairs])
     np.sin(angles, out=chi_squares[:pairs])
     np.cos(angles, out=angles)
-    normals = table[: 2 * pairs]
-    normals[:pairs] *= radii
-    normals[pairs:] *= radii
-    chi_square = table[2 * pairs :].sum(axis=0)
+    table[:pairs] *= radii
+    table[pairs : 2 * pairs] *= radii
+    return table
+
+
+def normals_and_lengths(dimension: int, dof: int, count: int, rng: np.random.Generator) -> tuple[Singles, Singles]:
+    """At least `dimension` rows of standard normals, and √(dof / χ²) for each column, in single precision."""
+    pairs = (dimension + dof % 2 + 1) // 2
+    table = _normals_and_squares(pairs, dof // 2, count, rng)
+    normals, chi_square = table[: 2 * pairs], table[2 * pairs :].sum(axis=0)
     if dof % 2:
         chi_square += normals[dimension] ** 2
     return normals, np.sqrt(dof / chi_square)
+
+
+def standard_normals(shape: tuple[int, ...], rng: np.random.Generator) -> Singles:
+    count = math.prod(shape)
+    return _normals_and_squares(1, 0, (count + 1) // 2, rng).ravel()[:count].reshape(shape)

@@ -1,13 +1,13 @@
 """What a model does with a task: play it, predict a person's choices, and give their likelihood."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from igtsim.arrays import Floats, Ints
 from igtsim.compiler import interpreter
-from igtsim.compiler.likelihood import compile_likelihood
+from igtsim.compiler.likelihood import compile_likelihoods
 from igtsim.errors import InputError
 from igtsim.models.model import Model
 from igtsim.task import DECKS, PAYOFF_UNIT, Trials
@@ -49,21 +49,20 @@ def predict(model: Model, parameters: Floats, trials: Trials) -> Floats:
     return _interpret(model, parameters, cards, np.zeros(decks.shape), decks)
 
 
-def likelihood(model: Model, trials: Trials) -> Callable[[Floats], Floats]:
-    """The log-likelihood as a function of parameter vectors, one to a column."""
-    kernel = compile_likelihood(model.program, trials)
+def likelihoods(model: Model, games: Sequence[Trials]) -> Callable[[Ints, Floats], Floats]:
+    """The log-likelihoods as a function of some games' numbers and their parameters, by game, parameter and vector."""
+    kernel = compile_likelihoods(model.program, games)
 
-    def log_likelihood(parameters: Floats) -> Floats:
-        values = kernel(parameters)
+    def log_likelihoods(numbers: Ints, parameters: Floats) -> Floats:
+        values = kernel(numbers, parameters)
         if np.isnan(values.sum()):
-            culprit = parameters[:, np.isnan(values)][:, :1]
-            predict(model, culprit, trials)  # names the line
-            raise InputError(
-                f"Model '{model.name}' gives NaN at {_describe(model, culprit[:, 0])}. Check for overflow."
-            )
+            game, vector = np.argwhere(np.isnan(values))[0]
+            culprit = parameters[game, :, vector]
+            predict(model, culprit[:, None], games[numbers[game]])  # names the line
+            raise InputError(f"Model '{model.name}' gives NaN at {_describe(model, culprit)}. Check for overflow.")
         return values
 
-    return log_likelihood
+    return log_likelihoods
 
 
 def _interpret(model: Model, parameters: Floats, cards: Floats, luck: Floats, decks: Ints) -> Floats:

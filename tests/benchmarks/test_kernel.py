@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from igtsim.models.behaviour import likelihood
+from igtsim.bench.bench import Bench
 from igtsim.models.catalogue import DEFAULT_MODELS, find_model
 from igtsim.reading import split_participants
 from igtsim.reporting.blocks import Section, Table
@@ -46,7 +46,7 @@ def timings(publish):
 def test_likelihood(benchmark, timings, name, trials, engine):
     model, table = find_model(name), restless(trials)
     vectors = model.draw_prior(VECTORS, np.random.default_rng(0))
-    kernel = partial(likelihood(model, *split_participants(table).values()), vectors)
+    kernel = partial(Bench().likelihood(model, *split_participants(table).values()), vectors)
     named = {parameter.name: row for parameter, row in zip(model.parameters, vectors, strict=True)}
     expected = kernel()
     benchmark.group = f"{model.name}, {trials} trials"

@@ -6,7 +6,7 @@ import pytest
 
 from igtsim.bench.bench import Bench
 from igtsim.core.importance import summarise
-from igtsim.models.behaviour import deal_out, likelihood
+from igtsim.models.behaviour import deal_out
 from igtsim.models.catalogue import find_model
 from igtsim.studies.common.nml_star import divisors
 from igtsim.studies.common.nml_star.normaliser import normaliser, simulate_ratios
@@ -35,7 +35,7 @@ def enumerated(model, trials, log_prior=lambda values: 0.0):
     games = deal_out(np.array(list(itertools.product(range(4), repeat=trials))), cards(trials))
     maxima = []
     for sequence in range(4**trials):
-        function, best = likelihood(model, games.trials(sequence)), -np.inf
+        function, best = Bench().likelihood(model, games.trials(sequence)), -np.inf
         values = first
         for step in steps:
             heights = function(values) + log_prior(values)

@@ -1,0 +1,182 @@
+"""Fits each row's sites: a mixture for the bulk of its posterior, and patches for what that misses."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from igtsim.arrays import Floats
+from igtsim.core import probit
+from igtsim.core.population import sites
+from igtsim.core.population.hierarchy import SIGMA, Hierarchy, Likelihood
+from igtsim.core.population.tuning import TUNING
+from igtsim.core.student import StudentMixture
+from igtsim.core.tuning import TUNING as MIXTURES
+from igtsim.core.weights import normalised, thin
+from igtsim.jit.vectors import LANES
+
+_POPULATIONS = 4 * LANES  # under which a row's posterior is pooled
+
+
+class SiteFits:
+    def __init__(self, hierarchy: Hierarchy, likelihood: Likelihood, rng: np.random.Generator) -> None:
+        self._hierarchy, self._rng = hierarchy, rng
+        self._rows = [_Row(likelihood, row, hierarchy.dimension, rng) for row in range(hierarchy.rows)]
+        self._gather()
+
+    def _gather(self) -> None:
+        self.sites = sites.gathered([row.table for row in self._rows])
+
+    def refit(self, states: Floats) -> None:
+        """To populations like these."""
+        states = states[..., self._rng.integers(states.shape[2], size=_POPULATIONS)]
+        for number, row in enumerate(self._rows):
+            row.refit(self._hierarchy.centres(states, number), states[:, SIGMA] ** 2)
+        self._gather()
+
+    def scout(self) -> None:
+        """Looks all over the population for modes that the sites lack."""
+        self.patch({number: row.scouts() for number, row in enumerate(self._rows)})
+
+    def patch(self, points: Mapping[int, Floats]) -> float:
+        """Wherever a row's points lie far above its sites. Returns the largest share of a posterior that was hidden."""
+        gained = max((self._rows[row].patch(z) for row, z in points.items()), default=0.0)
+        self._gather()
+        return gained
+
+
+class _Row:
+    """Sites are fitted to the posterior under a pooled prior, and divided by that. Their sum is near the likelihood."""
+
+    def __init__(self, likelihood: Likelihood, number: int, dimension: int, rng: np.random.Generator) -> None:
+        self._likelihood, self._rng = lambda z: likelihood(np.array([number]), z[None])[0], rng
+        self._scale = max(dimension, MIXTURES.least_scale)
+        self._bulk = np.zeros((1, 1 + dimension * (dimension + 3) // 2))  # the first site is flat
+        self._patches, self._mixture = self._bulk[:0], StudentMixture.around_prior(dimension)
+        self._mean, self._covariance, self._log_mass = np.zeros(dimension), np.eye(dimension), 0.0
+
+    @property
+    def table(self) -> Floats:
+        return np.vstack([self._bulk, self._patches])
+
+    def refit(self, means: Floats, variances: Floats) -> None:
+        self._mean, self._covariance = means.mean(axis=1), np.cov(means) + np.diag(variances.mean(axis=1))
+        self._whitening = np.linalg.inv(np.linalg.cholesky(self._covariance))
+        if len(self._bulk) == 1:
+            self._mixture = StudentMixture(np.ones(1), self._mean[None], self._covariance[None])
+        for _ in range(TUNING.site_refits):
+            if self._refit_bulk(sites.as_priors(means, variances)) > TUNING.site_worth:
+                return
+
+    def _refit_bulk(self, priors: Floats) -> float:
+        """To fresh draws, tempered if few carry the weight. Returns the share that they were worth."""
+        dimension, count = len(self._mean), TUNING.site_draws * self._scale
+        own = sites.gathered([self.table])
+        drawn, sums, integrals = sites.draw(own, np.zeros(1, np.int64), priors, count // _POPULATIONS, self._rng)
+        z = drawn.reshape(dimension, -1)
+        log_weights = self._likelihood(z) + (integrals - sums).ravel()
+        self._log_mass = _log_mean(log_weights)
+        if len(self._patches):
+            log_weights += sites.log_sum(self._bulk, z) - sums.ravel()
+        need = normalised(log_weights)
+        weights = _tempered(log_weights, count * TUNING.tempered_worth)
+        most = min(
+            max(int(dimension * TUNING.bulk_sites), 3), int(_ess(weights) / (TUNING.points_per_site * dimension))
+        )
+        kept, copies = thin(weights, count // 2, self._rng)
+        z, weights = z.take(kept, axis=1), weights[kept] * copies
+        grown = self._mixture.grown(z, need[kept] * weights, min(most - len(self._mixture), 2), self._rng)
+        self._mixture = mixture = grown.fitted(z, weights, MIXTURES.fit_steps)
+
+        (centre, spread), shares = _moments(z, weights), mixture.shares**MIXTURES.evenness
+        normals = (
+            np.log(np.append(shares / shares.sum(), TUNING.wide_share)) + _log_mean(log_weights),
+            np.vstack([mixture.means, centre]),
+            np.vstack([mixture.scales * TUNING.inflation, [spread * TUNING.wide_inflation]]),
+        )
+        self._bulk = np.vstack([self._bulk[0], sites.divided(*normals, self._mean, self._whitening)])
+        self._bulk[0, 0] = np.log(TUNING.flat_share) + self._log_mass
+        return _ess(need) / count
+
+    def scouts(self) -> Floats:
+        normals = self._rng.standard_normal((len(self._mean), TUNING.scouts * self._scale))
+        return self._mean[:, None] + MIXTURES.wide * np.linalg.cholesky(self._covariance) @ normals
+
+    def patch(self, z: Floats) -> float:
+        """Returns the share of the posterior that was hidden, and is now patched."""
+        values, hidden, failures = self._likelihood(z), 0.0, 0
+        while len(self._patches) < TUNING.most_patches and failures < 2 and len(values):
+            excess = values - sites.log_sum(self.table, z)
+            suspects = excess > TUNING.suspect
+            z, values, excess = z[:, suspects], values[suspects], excess[suspects]
+            if len(values):
+                # A high point far out in the prior's tail matters less than a lower one within it.
+                chosen = (excess + self._log_prior(z) / 2 + self._rng.gumbel(size=len(values))).argmax()
+                found = self._grow_patch(z[:, chosen])
+                hidden, failures = hidden + (found or 0.0), failures + (found is None)
+                z, values = np.delete(z, chosen, axis=1), np.delete(values, chosen)
+        return hidden
+
+    def _grow_patch(self, centre: Floats) -> float | None:
+        """Adapts one component to the mass that the sites lack around this point. If it pays it is kept, and the
+        result is as for `patch`.
+        """
+        count, spread, table = TUNING.patch_draws * self._scale, self._covariance / 30, self.table
+        for step in range(TUNING.patch_steps):
+            component = StudentMixture(np.ones(1), centre[None], spread[None])
+            z = component.draw(count, 0.0, self._rng)
+            values = self._likelihood(z)
+            excess = values - sites.log_sum(table, z)
+            lacking = excess > 1
+            if lacking.sum() < 3 * len(z):
+                spread = spread / 6
+                continue
+            z, excess = z[:, lacking], excess[lacking]
+            log_weights = values[lacking] + np.log1p(-np.exp(1 - excess)) + self._log_prior(z)
+            log_weights -= np.log(component.density(z))
+            weights = _tempered(log_weights, min(count / 8, len(excess) / 2))
+            centre, fitted = _moments(z, weights)
+            spread = 0.9 * fitted + 0.1 * spread
+            log_mass = _log_mean(log_weights) + np.log(len(excess) / count)
+            # Early on, a low estimate may only mean that the draws have not reached the peak.
+            hopeless = log_mass - self._log_mass < np.log(TUNING.least_mass) - 2.0 ** (3 - step)
+            if hopeless or _ess(normalised(log_weights)) > count / 8:
+                break
+        if not lacking.sum() >= 3 * len(z):
+            return None
+        share, above = log_mass - self._log_mass, _log_mean(excess, weights)
+        # The bulk's own weights vary far more in many dimensions, and a patch must matter beside that.
+        least_gain = TUNING.least_gain * max(len(z) / 5, 1) ** 4
+        if share < np.log(TUNING.least_mass) or share + above < np.log(least_gain):
+            return None
+        # A minor mode gets more draws than its share, as its size is known only roughly.
+        height = np.array([log_mass - (1 - MIXTURES.evenness) * min(share, 0)])
+        normal = (height, centre[None], spread[None] * TUNING.inflation)
+        self._patches = np.vstack([self._patches, sites.divided(*normal, self._mean, self._whitening)])
+        self._log_mass = float(np.logaddexp(self._log_mass, log_mass))
+        return float(np.exp(log_mass - self._log_mass)) if weights @ excess > TUNING.hidden else 0.0
+
+    def _log_prior(self, z: Floats) -> Floats:
+        return probit.log_prior(self._whitening @ (z - self._mean[:, None])) + np.log(self._whitening.diagonal()).sum()
+
+
+def _ess(weights: Floats) -> float:
+    return float(1 / (weights @ weights))
+
+
+def _log_mean(logs: Floats, weights: Floats | None = None) -> float:
+    highest = max(logs.max(), -1e300)
+    return float(highest + np.log(np.average(np.exp(np.maximum(logs - highest, -100)), weights=weights)))
+
+
+def _tempered(log_weights: Floats, ess: float) -> Floats:
+    """The weights, to the highest power that leaves them that effective sample size."""
+    for power in 0.7 ** np.arange(60):
+        if _ess(weights := normalised(power * log_weights)) >= ess:
+            break
+    return weights
+
+
+def _moments(z: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    centre = z @ weights / weights.sum()
+    offsets = z - centre[:, None]
+    return centre, offsets * weights @ offsets.T / weights.sum()

@@ -1,0 +1,45 @@
+"""The compiled draws from sites, against the same algebra in numpy."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import logsumexp
+
+from igtsim.core.population import sites
+
+
+@pytest.mark.parametrize("dimension", [1, 3, 8, 20])
+def test_sites_times_a_prior_are_the_right_mixture_of_normals(dimension):
+    rng, eye = np.random.default_rng(dimension), np.eye(dimension)
+    means, roots = rng.normal(0, 0.3, (3, dimension)), rng.normal(0, 0.15 / dimension**0.5, (3, dimension, dimension))
+    covariances, masses = roots @ roots.transpose(0, 2, 1) + 0.3 * eye, np.log([0.2, 0.3, 0.5])
+    table = sites.divided(masses, means, covariances, np.zeros(dimension), eye)
+    centre, variance = rng.normal(0, 0.3, dimension), rng.uniform(0.3, 1.5, dimension)
+    priors = sites.as_priors(*(np.tile(each[:, None], 16) for each in (centre, variance)))
+    z, sums, integrals = sites.draw(sites.gathered([table]), np.zeros(1, np.int64), priors, 2000, rng)
+    z = z.reshape(dimension, -1)
+
+    normal = stats.multivariate_normal
+    parts = [
+        mass + normal(mean, spread).logpdf(z.T) for mass, mean, spread in zip(masses, means, covariances, strict=True)
+    ]
+    expected = logsumexp(parts, axis=0) - normal(np.zeros(dimension)).logpdf(z.T)
+    assert sums.ravel() == pytest.approx(expected) and sites.log_sum(table, z[:, :37]) == pytest.approx(expected[:37])
+
+    precisions = np.linalg.inv(covariances) - eye + np.diag(1 / variance)
+    centres = np.linalg.solve(
+        precisions, np.linalg.solve(covariances, means[..., None]) + (centre / variance)[:, None]
+    )[..., 0]
+    levels = [
+        mass
+        + normal(mean, spread).logpdf(at)
+        - normal(0 * at).logpdf(at)
+        + normal(centre, variance).logpdf(at)
+        - normal(at, np.linalg.inv(precision)).logpdf(at)
+        for mass, mean, spread, at, precision in zip(masses, means, covariances, centres, precisions, strict=True)
+    ]
+    assert integrals.ravel() == pytest.approx(logsumexp(levels))
+    shares = np.exp(levels - logsumexp(levels))
+    second = np.einsum("s,sij->ij", shares, np.linalg.inv(precisions) + centres[:, :, None] * centres[:, None])
+    assert z.mean(axis=1) == pytest.approx(shares @ centres, abs=0.02)
+    assert z @ z.T / z.shape[1] == pytest.approx(second, abs=0.025)
