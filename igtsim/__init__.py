@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "1.0.0"
 
 if TYPE_CHECKING:
-    from igtsim.api import Fit, compare, fit, list_models, log_likelihood, read, run, simulate, validate
+    from igtsim.api import Fit, compare, fit, hierarchical, list_models, log_likelihood, read, run, simulate, validate
     from igtsim.errors import InputError, RunError
     from igtsim.models.model import Model
     from igtsim.models.parameter import Parameter
@@ -26,6 +26,7 @@ __all__ = [
     "compare",
     "diff",
     "fit",
+    "hierarchical",
     "list_models",
     "log_likelihood",
     "read",
@@ -36,7 +37,18 @@ __all__ = [
 
 # Imported on first use, so that `igtsim --help` is instant.
 _HOMES = {
-    "api": ("Fit", "compare", "fit", "list_models", "log_likelihood", "read", "run", "simulate", "validate"),
+    "api": (
+        "Fit",
+        "compare",
+        "fit",
+        "hierarchical",
+        "list_models",
+        "log_likelihood",
+        "read",
+        "run",
+        "simulate",
+        "validate",
+    ),
     "errors": ("InputError", "RunError"),
     "models.model": ("Model",),
     "models.parameter": ("Parameter",),

@@ -18,21 +18,22 @@ from igtsim.errors import InputError, unknown
 from igtsim.models.catalogue import DEFAULT_MODELS, builtin_models, find_model, find_models, with_priors
 from igtsim.models.model import Model
 from igtsim.models.net_outcomes import for_net_outcomes
+from igtsim.models.other_names import other_names
 from igtsim.reading import read_trials
 from igtsim.running import Execution
 from igtsim.runs.pipeline import execute
 from igtsim.runs.results import Results
 from igtsim.seeds import generator
 from igtsim.studies.common.simulated_study import SimulatedStudy
+from igtsim.studies.common.simulated_tables import simulated_tables
 from igtsim.studies.plan import Plan, make_plan, read_plan, read_settings
 from igtsim.studies.registry import study_class
-from igtsim.task import DECKS, Trials
+from igtsim.task import Trials
 
 Place = str | os.PathLike[str]
 Progress = Callable[[int, int], None]
 StudySource = Place | Mapping[str, Any]
 _SUITE = Path(__file__).parent / "runs" / "suite"
-MAX_SIMULATED_ROWS = 10_000_000
 
 
 def run(
@@ -88,13 +89,35 @@ def compare(
     `settings` are the keys of a `compare` study, such as `priors` or `group_by`, and those of `[method]`.
     """
     execution = Execution(jobs, scheduler, progress)
-    return execute([compare_plan(trials, models, seed, settings)], Bench(), execution, _folder(out), overwrite)
+    return execute(
+        [sample_plan("compare", trials, models, seed, settings)], Bench(), execution, _folder(out), overwrite
+    )
 
 
-def compare_plan(trials: Any, models: Any, seed: int | None, settings: Mapping[str, Any]) -> Plan:
+def hierarchical(
+    trials: Any,
+    models: Any = None,
+    *,
+    out: Place | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Results:
+    """Fits each model to a whole sample, from a trial table or from files and folders, with effects and evidence.
+
+    `settings` are the keys of a `hierarchical` study, such as `effects` or `preset`, and `target_se`.
+    """
+    plan, execution = sample_plan("hierarchical", trials, models, seed, settings), Execution(jobs, scheduler, progress)
+    return execute([plan], Bench(), execution, _folder(out), overwrite)
+
+
+def sample_plan(kind: str, trials: Any, models: Any, seed: int | None, settings: Mapping[str, Any]) -> Plan:
     given = {key: value for key, value in {"models": models, **settings}.items() if value is not None}
     method = {key: given.pop(key) for key in Method.model_fields if key in given}
-    return make_plan("compare", {"kind": "compare", "data": trials, **given}, seed=seed, method=method)
+    return make_plan(kind, {"kind": kind, "data": trials, **given}, seed=seed, method=method)
 
 
 def plans_of(study: StudySource | Sequence[StudySource], seed: int | None, method: Mapping[str, Any]) -> list[Plan]:
@@ -185,34 +208,15 @@ def simulate(
     parameters: Mapping[str, Any] | None = None,
     schedule: Any = "traditional",
     seed: int = 1,
+    population: Mapping[str, Any] | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A trial table and the true parameters. What `parameters` does not set comes from the prior."""
+    """A trial table and the true parameters. What `parameters` does not set comes from the prior.
+
+    With `population`, people come from a hierarchy, whose true values are the second table's `.attrs["population"]`.
+    """
     sizes = {"participants": participants, "trials": trials, "schedule": schedule, "seed": seed}
-    study = SimulatedStudy.check(
-        {"kind": "simulate", "models": [find_model(model)], "truth": parameters or {}, **sizes}
-    )
-    if study.participants * study.trials > MAX_SIMULATED_ROWS:
-        raise InputError(f"A trial table may have at most {MAX_SIMULATED_ROWS:,} rows. Ask for fewer participants.")
-    (truth,) = study.truths.values()
-    values, games = zip(*(study.person(Bench(), truth, n) for n in range(1, study.participants + 1)), strict=True)
-    ids = np.arange(1, study.participants + 1).astype(str).astype(object)
-    amounts = np.array([[game.wins for game in games], [game.losses for game in games]]).reshape(2, -1)
-    wins, losses = amounts.astype(np.int64) if (amounts % 1 == 0).all() else amounts
-    table = {
-        "participant": ids.repeat(study.trials),
-        "trial": np.tile(np.arange(1, study.trials + 1), len(ids)),
-        "deck": np.array(DECKS, dtype=object)[np.concatenate([game.decks for game in games])],
-        "win": wins,
-        "loss": losses,
-    }
-    names = [parameter.name for parameter in truth.model.parameters]
-    true_values = {
-        "participant": ids.repeat(len(names)),
-        "model": truth.model.name,
-        "parameter": names * len(ids),
-        "value": np.concatenate(values).ravel(),
-    }
-    return pd.DataFrame(table), pd.DataFrame(true_values)
+    settings = {"kind": "simulate", "models": [find_model(model)], "truth": parameters or {}, **sizes}
+    return simulated_tables(SimulatedStudy.check(settings), Bench(), population)
 
 
 def log_likelihood(model: Any, trials: pd.DataFrame, parameters: Mapping[str, Any]) -> float | Floats:
@@ -244,11 +248,13 @@ def fit(
 def list_models(models: Any = None) -> pd.DataFrame:
     """A row for each parameter of the built-in models, or of `models`."""
     rows = [
-        (model.name, model.about, parameter.name, parameter.low, parameter.high, parameter.meaning)
+        (model.name, model.about, p.name, p.low, p.high, p.meaning, *other_names(model, p.name))
         for model in (find_models(models) if models else builtin_models().values())
-        for parameter in model.parameters
+        for p in model.parameters
     ]
-    return pd.DataFrame(rows, columns=["model", "about", "parameter", "low", "high", "meaning"])
+    return pd.DataFrame(
+        rows, columns=["model", "about", "parameter", "low", "high", "meaning", "hbayesdm", "igt_toolbox"]
+    )
 
 
 def _parameter_arrays(model: Model, given: Mapping[str, Any]) -> list[Floats]:

@@ -50,6 +50,12 @@ class Settings(BaseModel):
             raise InputError(f"{place}: {problem}" if place else problem) from None
 
 
+def names(given: object) -> list[str]:
+    """From a list, or from text with commas. Each counts once."""
+    entries = given.split(",") if isinstance(given, str) else given if isinstance(given, list | tuple) else [given]
+    return list(dict.fromkeys(filter(None, (str(entry).strip() for entry in entries))))
+
+
 def folder_of(info: ValidationInfo) -> Path:
     return info.context or Path()
 

@@ -15,6 +15,7 @@ from igtsim.errors import InputError
 # Labels stay text even where they look like numbers, as the participant 007 does.
 LABEL_COLUMNS = frozenset(
     {"participant", "session", "group", "other_group", "model", "against", "parameter", "study", "gate"}
+    | {"effect", "level"}
 )
 
 # A spreadsheet runs a cell that starts with one of these characters, unless an apostrophe comes first. Text that

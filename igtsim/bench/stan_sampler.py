@@ -8,23 +8,20 @@ from igtsim import stan
 from igtsim.core.draws import Draws
 from igtsim.core.target import FitFailure, Target
 from igtsim.errors import InputError
-from igtsim.models.catalogue import builtin_models
+from igtsim.models.catalogue import builtin_twin
 from igtsim.models.model import Model
 from igtsim.task import Trials
 
 
 def program_for(model: Model) -> str:
     """Matched by the rules, not the name: a renamed model keeps its program, and a namesake does not get one."""
-    names = [parameter.name for parameter in model.parameters]
-    for name in stan.PROGRAMS:
-        twin = builtin_models()[name]
-        if twin.program == model.program and [parameter.name for parameter in twin.parameters] == names:
-            if odd := [parameter.name for parameter in model.parameters if not parameter.is_uniform]:
-                raise InputError(
-                    f"Stan takes uniform priors only, and {model.name}.{odd[0]} has another. Use sampler smc."
-                )
-            return name
-    raise InputError(f"Model '{model.name}' has no Stan program ({', '.join(stan.PROGRAMS)} have). Use sampler smc.")
+    if (name := builtin_twin(model)) not in stan.PROGRAMS:
+        raise InputError(
+            f"Model '{model.name}' has no Stan program ({', '.join(stan.PROGRAMS)} have). Use sampler smc."
+        )
+    if odd := [parameter.name for parameter in model.parameters if not parameter.is_uniform]:
+        raise InputError(f"Stan takes uniform priors only, and {model.name}.{odd[0]} has another. Use sampler smc.")
+    return name
 
 
 def prepare(models: Sequence[Model]) -> None:

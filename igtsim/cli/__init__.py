@@ -21,7 +21,9 @@ def igtsim() -> None:
     """
 
 
-for command in (studies.validate, studies.run, studies.compare, tools.simulate, tools.read, tools.diff, tools.models):
+for command in (studies.validate, studies.run, studies.compare, studies.hierarchical):
+    igtsim.add_command(command)
+for command in (tools.simulate, tools.read, tools.diff, tools.models):
     igtsim.add_command(command)
 
 

@@ -36,17 +36,30 @@ def pairs(flag: str, name: str, metavar: str, meaning: str, may_be_empty: bool =
     return click.option(flag, name, multiple=True, metavar=metavar, callback=parse, help=f"{meaning} Repeatable.")
 
 
-def _joined(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> str | None:
-    return ",".join(given) if given else None
+def joined(flag: str, metavar: str, meaning: str) -> Decorator:
+    """A list with commas, which may also be given in parts."""
+    return click.option(
+        flag,
+        metavar=metavar,
+        multiple=True,
+        callback=lambda *given: ",".join(given[2]) if given[2] else None,
+        help=meaning,
+    )
 
 
 seed = click.option("--seed", type=click.IntRange(min=0), help="Decides every random number.  [default: 1]")
-models = click.option(
-    "--models",
-    metavar="A,B,…",
-    multiple=True,
-    callback=_joined,
-    help="Names or .py files.  [default: ev,pvl,pvl_delta,vpp]",
+models = joined("--models", "A,B,…", "Names or .py files.  [default: ev,pvl,pvl_delta,vpp]")
+
+sample = _together(
+    click.argument("data", metavar="DATA…", nargs=-1, required=True, type=PATH),
+    models,
+    pairs("--prior", "priors", "[MODEL.]NAME=PRIOR", "A value (2), a range (1:3) or a distribution (beta(2,5))."),
+    pairs("--model-prior", "model_priors", "MODEL=WEIGHT", "Prior weights of the models; equal by default."),
+    click.option("--preset", metavar="hbayesdm", help="Use that package's ranges and, in a hierarchy, its priors."),
+    click.option("--participants", type=int, metavar="N", help="Analyse only N participants, drawn at random."),
+    click.option(
+        "--schedule", help="For predictive checks: a name or a table.  [default: the payoffs that the sample saw]"
+    ),
 )
 
 running = _together(
@@ -81,7 +94,7 @@ reading = _together(
     click.option("--decks", metavar="E,F,G,H", help="The decks' labels, in the order A to D."),
     click.option("--group-by", metavar="COLUMN|file|folder", help="Where the participants' groups come from."),
     click.option("--people", type=PATH, help="A table with a row for each participant: groups and covariates."),
-    click.option("--exclude", metavar="ID,…", multiple=True, callback=_joined, help="Leave these participants out."),
+    joined("--exclude", "ID,…", "Leave these participants out."),
     click.option("--opening-balance", type=float, help="The sum that a game began with, for data with a balance only."),
     click.option("--payoff-scale", type=float, help="Multiplies amounts, to bring them to the usual scale."),
 )

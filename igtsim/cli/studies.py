@@ -43,29 +43,42 @@ def run(studies: tuple[Path, ...], seed: int | None, **rest: Any) -> int:
 
 
 @click.command()
-@click.argument("data", metavar="DATA…", nargs=-1, required=True, type=options.PATH)
-@options.models
-@options.pairs("--prior", "priors", "[MODEL.]NAME=PRIOR", "A value (2), a range (1:3) or a distribution (beta(2,5)).")
-@options.pairs("--model-prior", "model_priors", "MODEL=WEIGHT", "Prior weights of the models; equal by default.")
+@options.sample
 @click.option("--posterior", "posteriors", metavar="ID", multiple=True, help="Plot and save these draws. Repeatable.")
 @click.option("--cross-check", type=int, metavar="N", help="Check N participants by brute force and Savage–Dickey.")
-@click.option("--participants", type=int, metavar="N", help="Analyse only N participants, drawn at random.")
-@click.option("--schedule", help="For absolute fit: a name or a table.  [default: the payoffs that the sample saw]")
 @options.reading
 @options.running
 @options.method
-def compare(
-    data: tuple[Path, ...], models: str | None, seed: int | None, posteriors: tuple[str, ...], **rest: Any
-) -> int:
+def compare(posteriors: tuple[str, ...], **rest: Any) -> int:
     """Fit the models to real participants, from files and folders, and compare them."""
-    from igtsim.api import compare_plan
+    return _analyse("compare", posteriors=list(posteriors) or None, **rest)
+
+
+@click.command()
+@options.sample
+@options.joined(
+    "--effects", "NAME,…", "Columns, A:B for an interaction, or none.  [default: group and session, if any]"
+)
+@options.joined("--reference", "GROUP", "The group or session that the others are compared with.  [default: the first]")
+@options.pairs("--population-prior", "population_priors", "mu|sigma|effect=PRIOR", "Such as effect=norm(0,0.5).")
+@click.option("--target-se", type=float, help="The error to reach, in log evidence.  [default: by model size]")
+@click.option("--effort", type=float, help="Multiplies the draws aimed at, and the limit on work.  [default: 1]")
+@click.option("--no-evidence", is_flag=True, help="Give the posterior alone, which is quicker for a large sample.")
+@options.reading
+@options.running
+def hierarchical(no_evidence: bool, **rest: Any) -> int:
+    """Fit each model to a whole sample, with effects of groups, sessions and covariates, and compare the models."""
+    return _analyse("hierarchical", evidence=False if no_evidence else None, **rest)
+
+
+def _analyse(kind: str, data: tuple[Path, ...], models: str | None, seed: int | None, **rest: Any) -> int:
+    from igtsim.api import sample_plan
     from igtsim.models.catalogue import builtin_models
 
     if models and (stray := [path for path in data if not path.exists() and str(path) in builtin_models()]):
         raise click.UsageError(f"Join the models with commas and no spaces: --models {models.strip(',')},{stray[0]}")
-    running = _take_running(rest, "compare")
-    plan = compare_plan([str(path) for path in data], models, seed, rest | {"posteriors": list(posteriors) or None})
-    return _execute([plan], None, **running)
+    running = _take_running(rest, kind)
+    return _execute([sample_plan(kind, [str(path) for path in data], models, seed, rest)], None, **running)
 
 
 def _take_running(given: dict[str, Any], name: str) -> dict[str, Any]:

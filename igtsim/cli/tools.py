@@ -9,6 +9,7 @@ import igtsim
 from igtsim.cli import options
 from igtsim.errors import InputError
 
+_POPULATION = ("mu", "sigma", "groups", "sessions", "reliability", "covariates", "effects")
 _LISTED = 40  # changes that diff spells out
 _NOT_TEXT = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".rdata", ".rda", ".rds", ".sav", ".dta", ".mat", ".parquet")
 
@@ -19,15 +20,29 @@ _NOT_TEXT = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".rdata", ".rda", ".rds"
 @click.option("--trials", type=int, default=100, show_default=True)
 @options.pairs("--set", "parameters", "NAME=VALUE", "A value (0.3), a range (1:3) or a distribution (beta(2,5)).")
 @click.option("--schedule", default="traditional", show_default=True, help="Or shuffled, or a table of cards.")
+@click.option("--population", is_flag=True, help="Draw the people from a hierarchy. The next seven options imply it.")
+@options.pairs("--mu", "mu", "NAME=VALUE", "A parameter's mean, on the probit scale: 0 is the middle of its range.")
+@options.pairs("--sigma", "sigma", "NAME=VALUE", "Its spread between people, on that scale.")
+@options.joined("--groups", "A,B,…", "Divide the participants evenly among these groups.")
+@click.option("--sessions", type=int, help="Games for each participant.")
+@options.pairs("--reliability", "reliability", "NAME=VALUE", "A parameter's correlation between sessions.")
+@options.joined("--covariates", "A,B,…", "Add these columns, drawn from a standard normal.")
+@options.pairs("--effect", "effects", "WHAT.NAME=SIZE", "Such as patient.w=0.8, session2.a=0.3 or age.c=-0.5.")
 @click.option("--out", type=options.PATH, default="trials.csv", show_default=True, help="The truth goes beside it.")
 @click.option("--overwrite", is_flag=True, help="Replace files that hold something else.")
 @options.seed
-def simulate(model: str, out: Path, overwrite: bool, seed: int | None, **settings: Any) -> None:
+def simulate(model: str, out: Path, overwrite: bool, seed: int | None, population: bool, **settings: Any) -> None:
     """Simulate participants from MODEL, a name or a .py file. What is not set is drawn from the prior."""
-    trials, truth = igtsim.simulate(model, seed=1 if seed is None else seed, **settings)
-    beside = out.parent / f"{out.stem}_truth.csv"
-    _write({out: trials, beside: truth}, overwrite or _is_simulation(out, beside))
-    click.echo(f"Wrote {len(trials):,} trials to {out}, and the true parameters to {beside}.")
+    import pandas as pd
+
+    given = {key: value for key in _POPULATION if (value := settings.pop(key)) is not None}
+    source = given if given or population else None
+    trials, truth = igtsim.simulate(model, seed=1 if seed is None else seed, population=source, **settings)
+    beside = {out.parent / f"{out.stem}_truth.csv": truth}
+    if source is not None:
+        beside[out.parent / f"{out.stem}_population.csv"] = pd.DataFrame(truth.attrs.pop("population"))
+    _write({out: trials, **beside}, overwrite or _is_simulation(out, next(iter(beside))))
+    click.echo(f"Wrote {len(trials):,} trials to {out}, and the true parameters to {' and '.join(map(str, beside))}.")
 
 
 @click.command()
@@ -71,6 +86,9 @@ def models(names: tuple[str, ...]) -> None:
         click.echo(f"{model}: {about}" if about else model)
         for row in rows.itertuples():
             click.echo(f"  {row.parameter:<9} {f'[{row.low:g}, {row.high:g}]':<10} {row.meaning}")
+            others = {"hBayesDM": row.hbayesdm, "igt-toolbox": row.igt_toolbox}
+            if named := [f"'{name}' in {program}" for program, name in others.items() if name]:
+                click.echo(f"  {'':<20} called {' and '.join(named)}")
 
 
 def _is_simulation(trials: Path, truth: Path) -> bool:

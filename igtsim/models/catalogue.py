@@ -13,6 +13,7 @@ from igtsim.models.model import Model
 from igtsim.models.user_code import load_definitions, names_a_file
 
 DEFAULT_MODELS = ("ev", "pvl", "pvl_delta", "vpp")
+_OTHER_NAMES = {"pvl_decay": "pvl"}  # hBayesDM's, which also start with igt_
 
 
 @cache
@@ -24,6 +25,15 @@ def builtin_models() -> dict[str, Model]:
     return {name: found[name] for name in dict.fromkeys([*DEFAULT_MODELS, *found])}
 
 
+def builtin_twin(model: Model) -> str:
+    """The name of the built-in model with the same rules and parameters, if any, whatever this one is called."""
+    names = [parameter.name for parameter in model.parameters]
+    for name, twin in builtin_models().items():
+        if twin.program == model.program and [parameter.name for parameter in twin.parameters] == names:
+            return name
+    return ""
+
+
 def find_model(reference: object, folder: Path = Path()) -> Model:
     """A model as it is, by its name, or from `file.py` or `file.py:variable`, relative to `folder`."""
     if isinstance(reference, Model):
@@ -31,6 +41,7 @@ def find_model(reference: object, folder: Path = Path()) -> Model:
     text = str(reference).strip()
     if not names_a_file(text):
         name = text.lower().replace("-", "_")
+        name = _OTHER_NAMES.get(name.removeprefix("igt_"), name.removeprefix("igt_"))
         if name not in builtin_models():
             raise unknown("model", text, builtin_models())
         return builtin_models()[name]

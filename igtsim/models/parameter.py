@@ -76,7 +76,7 @@ class Parameter:
     def with_prior(self, prior: Any, within: tuple[float, float] | None = None) -> "Parameter":
         """This parameter fixed at a value, uniform on a range, or with a distribution cut to its range."""
         if isinstance(prior, str):
-            prior = _parse(self.name, prior)
+            prior = parse_prior(self.name, prior)
         if hasattr(prior, "ppf") and hasattr(prior, "logpdf") and hasattr(prior, "kwds"):
             changed = replace(self, _distribution=prior)
             if not changed._masses()[1] > 1e-9:
@@ -112,7 +112,7 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
-def _parse(name: str, text: str) -> Any:
+def parse_prior(name: str, text: str) -> Any:
     """Reads `2`, `0.5:1.5` or `beta(2, 5)`. Nothing in the text is run."""
     try:
         if not re.match(r"\s*\w+\s*\(", text):

@@ -35,8 +35,8 @@ def size_of(plans: Sequence[Plan]) -> pd.DataFrame:
 def _cpu_seconds(study: Study, bench: Bench, units: list[Unit], budget: float) -> float:
     if any(method.sampler == "stan" for _, method in study.fitted_models()):
         return sum(unit.fits for unit in units) * getattr(study, "trials", 100) * _STAN_SECONDS_PER_TRIAL
-    guessed = sum(unit.fits for unit in units if unit.fits >= _LONG_CASE) * _SECONDS_PER_FIT
-    units = [unit for unit in units if unit.fits < _LONG_CASE]
+    guesses = [unit.seconds or (unit.fits >= _LONG_CASE) * unit.fits * _SECONDS_PER_FIT for unit in units]
+    guessed, units = sum(guesses), [unit for unit, guess in zip(units, guesses, strict=True) if not guess]
     times: list[float] = []
     while len(times) < min(len(units), 40) and sum(times) < budget:
         unit = units[int(len(times) * _GOLDEN % 1 * len(units))]

@@ -11,6 +11,7 @@ KINDS = {
     "binomial": "igtsim.studies.binomial.study:Binomial",
     "compare": "igtsim.studies.compare.study:Compare",
     "exact": "igtsim.studies.exact.study:Exact",
+    "hierarchical": "igtsim.studies.hierarchical.study:Hierarchical",
     "model_recovery": "igtsim.studies.model_recovery.study:ModelRecovery",
     "nml": "igtsim.studies.nml.study:Nml",
     "overlap": "igtsim.studies.overlap.study:Overlap",

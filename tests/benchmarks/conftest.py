@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import igtsim
 from igtsim.reporting.blocks import Report
 from igtsim.reporting.page import write_report
 
@@ -32,3 +33,9 @@ def publish(request):
         return folder
 
     return write
+
+
+@pytest.fixture(scope="session")
+def controls(data_folder):
+    """The 48 healthy controls of Ahn et al. (2014)."""
+    return igtsim.read(data_folder / "ahn2014" / "IGTdata_healthy_control.txt")

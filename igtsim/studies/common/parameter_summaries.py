@@ -24,6 +24,14 @@ def packed_parameters(fitted: Fitted, rng: np.random.Generator) -> dict[str, Flo
     return {"summaries": np.reshape(summaries, (-1, len(_SUMMARIES))), "draws": draws}
 
 
+def packed_chains(values: Floats, rng: np.random.Generator) -> dict[str, Floats]:
+    """The same from draws by parameter, chain and draw. The chains are independent, so they give the error."""
+    flat, means = values.reshape(len(values), -1), values.mean(axis=2)
+    mcse = means.std(axis=1, ddof=1) / np.sqrt(means.shape[1])
+    summaries = [flat.mean(axis=1), mcse, flat.std(axis=1), *np.quantile(flat, [0.5, 0.025, 0.975], axis=1)]
+    return {"summaries": np.transpose(summaries), "draws": flat[:, rng.choice(flat.shape[1], DRAWS, replace=False)]}
+
+
 def free_values(fitted: Fitted) -> Floats:
     return fitted.values[np.array([not parameter.is_fixed for parameter in fitted.model.parameters], dtype=bool)]
 

@@ -89,18 +89,18 @@ def simulation_row(
     bench: Bench, model: Model, trials: Trials, draws: Floats, schedule: Schedule, rng: np.random.Generator
 ) -> dict[str, Any]:
     """Deck shares, block after block, of the person and of agents who play as many trials afresh."""
-    observed = _block_shares(trials.decks[None])[0]
+    observed = block_shares(trials.decks[None])[0]
     simulated, squared_gap, agents = np.full(len(observed), math.nan), math.nan, draws.shape[1]
     if agents and not np.isnan(draws).any():
         games = bench.play(model, np.ascontiguousarray(draws), schedule.deal(agents, len(trials), rng), rng)
-        shares = _block_shares(games.decks)
+        shares = block_shares(games.decks)
         simulated = shares.mean(axis=0)
         noise = shares.var(axis=0, ddof=1) / agents if agents > 1 else 0.0  # what having few agents adds
         squared_gap = float(((simulated - observed) ** 2 - noise).mean())
     return {"model": model.name, "observed": observed, "simulated": simulated, "squared_gap": squared_gap}
 
 
-def _block_shares(decks: Ints) -> Floats:
+def block_shares(decks: Ints) -> Floats:
     """By agent, then block and deck in one axis. The last block may be short."""
     agents, trials = decks.shape
     blocks = -(-trials // BLOCK)

@@ -1,12 +1,16 @@
 """Studies of real participants: the options for reading their files, and who among them is analysed."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
+import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, PrivateAttr, ValidationInfo, model_validator
 
-from igtsim.errors import InputError
+from igtsim.arrays import Floats
+from igtsim.errors import InputError, unknown
+from igtsim.models import hbayesdm
+from igtsim.models.model import Model
 from igtsim.models.net_outcomes import for_net_outcomes
 from igtsim.reading import Game, ReadingOptions, read_trials
 from igtsim.seeds import digest
@@ -93,8 +97,11 @@ class SampleStudy(FittingStudy, DataStudy):
     data: Annotated[Any, BeforeValidator(_paths)] = Field()
     schedule: Annotated[Any, BeforeValidator(_schedule)] = None
     participants: int | None = Field(None, ge=1, le=MAX_PARTICIPANTS)
+    model_priors: dict[str, PositiveFloat] = Field(default_factory=dict)
+    preset: Annotated[Literal["hbayesdm"] | None, BeforeValidator(lambda given: given and str(given).lower())] = None
 
-    resizable: ClassVar[tuple[str, ...]] = (*DataStudy.resizable, "schedule")
+    # A preset acts through the models' priors, which do tell cases apart.
+    resizable: ClassVar[tuple[str, ...]] = (*DataStudy.resizable, "schedule", "model_priors", "preset")
     gated = False
 
     _drawn: list[str] = PrivateAttr()  # every participant, in the order of the random draw
@@ -114,6 +121,27 @@ class SampleStudy(FittingStudy, DataStudy):
         if len(chosen) < len(self._drawn):
             self._notes.append(f"Analysed {len(chosen):,} of the {len(self._drawn):,} participants, drawn at random.")
         return self
+
+    @model_validator(mode="after")
+    def _check_model_priors(self) -> Self:
+        names = [model.name for model in self.models]
+        for name in self.model_priors:
+            if name not in names:
+                raise unknown("model in model_priors", name, names)
+        if self.model_priors and (missing := [name for name in names if name not in self.model_priors]):
+            raise InputError(f"model_priors has no weight for {', '.join(missing)}. Give one for every model.")
+        return self
+
+    def model_prior(self) -> Floats:
+        weights = np.array([self.model_priors.get(model.name, 1.0) for model in self.models])
+        return weights / weights.sum()
+
+    def before_priors(self) -> list[Model]:
+        if not self.preset:
+            return self.models
+        if foreign := [model.name for model in self.models if not hbayesdm.has(model)]:
+            self._notes.append(f"hBayesDM has no model like {', '.join(foreign)}, so the preset leaves those ranges.")
+        return [hbayesdm.with_its_ranges(model) for model in self.models]
 
     def __getstate__(self) -> dict[Any, Any]:
         state = super().__getstate__()

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
 
 from igtsim.arrays import Floats
@@ -43,4 +44,9 @@ class SimulatedStudy(FittingStudy):
         """True parameters, as a column, and trials. The method and the number of participants change neither."""
         rng = self.rng("person", truth.model.name, number, *name)
         parameters = truth.draw(rng)
-        return parameters, bench.play(truth.model, parameters, self.schedule.deal(1, self.trials, rng), rng).trials(0)
+        return parameters, self.game(bench, truth.model, parameters, rng)
+
+    def game(self, bench: Bench, model: Model, parameters: Floats, rng: np.random.Generator) -> Trials:
+        return bench.play(model, np.ascontiguousarray(parameters), self.schedule.deal(1, self.trials, rng), rng).trials(
+            0
+        )

@@ -32,6 +32,7 @@ class Unit(NamedTuple):
     arguments: tuple[Any, ...] = ()
     fits: int = 1
     inputs: str = ""  # a digest of data that the settings do not cover
+    seconds: float = 0.0  # a guess at the CPU time of a case that is too long for a dry run to time
 
 
 class Study(Settings):
@@ -117,8 +118,11 @@ class FittingStudy(Study):
     @model_validator(mode="after")
     def _apply_priors(self) -> Self:
         self._as_declared = self.models
-        self.models = with_priors(self.models, self.priors)
+        self.models = with_priors(self.before_priors(), self.priors)
         return self
+
+    def before_priors(self) -> list[Model]:
+        return self.models
 
     def model(self, name: str) -> Model:
         return next(model for model in self.models if model.name == name)

@@ -8,12 +8,12 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from igtsim.bench.bench import Bench
 from igtsim.bench.fitted import Fitted, trials_digest
 from igtsim.bench.maximum import maximum_row
-from igtsim.errors import InputError, RunError, unknown
+from igtsim.errors import InputError, RunError
 from igtsim.reading.wording import listed, natural_order
 from igtsim.running import Rows
 from igtsim.statistics.evidence import bootstrap_se
@@ -44,22 +44,11 @@ def _ids(given: object) -> list[str]:
 
 
 class Compare(SampleStudy):
-    model_priors: dict[str, PositiveFloat] = Field(default_factory=dict)
     posteriors: Annotated[list[str], BeforeValidator(_ids)] = Field(default_factory=list, max_length=MAX_POSTERIORS)
     cross_check: int = Field(0, ge=0)
 
-    # These act on the tables, or add cases.
-    resizable = (*SampleStudy.resizable, "model_priors", "posteriors", "cross_check")
-
-    @model_validator(mode="after")
-    def _check_model_priors(self) -> Self:
-        names = [model.name for model in self.models]
-        for name in self.model_priors:
-            if name not in names:
-                raise unknown("model in model_priors", name, names)
-        if self.model_priors and (missing := [name for name in names if name not in self.model_priors]):
-            raise InputError(f"model_priors has no weight for {', '.join(missing)}. Give one for every model.")
-        return self
+    # These add cases.
+    resizable = (*SampleStudy.resizable, "posteriors", "cross_check")
 
     @model_validator(mode="after")
     def _check_posteriors(self) -> Self:
@@ -112,7 +101,7 @@ class Compare(SampleStudy):
     def tables(self, rows: Tables) -> Tables:
         rows = rows | {key: unpacked(rows[key]) for key in ("posteriors", "beta_densities") if key in rows}
         rows = self.with_sessions(rows)
-        fits, prior = rows["fits"], np.array([self.model_priors.get(model.name, 1.0) for model in self.models])
+        fits, prior = rows["fits"], self.model_prior()
         evidence = with_groups(evidence_table(fits, prior), self._groups)
         parameters, draws = parameter_tables(fits, self.models)
         parameters = with_groups(parameters, self._groups)
@@ -137,7 +126,7 @@ class Compare(SampleStudy):
         }
         return tables | {
             "measures": measures_table(evidence, parameters, len(self._drawn)),
-            "priors": priors_table(self.models, (prior / prior.sum()).tolist()),
+            "priors": priors_table(self.models, prior.tolist()),
             "notes": rows["notes"],
         }
 

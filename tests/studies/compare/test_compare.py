@@ -8,7 +8,7 @@ import pytest
 from scipy.special import logsumexp
 
 import igtsim
-from igtsim.api import compare_plan
+from igtsim.api import sample_plan
 from igtsim.bench.bench import Bench
 from igtsim.core.target import FitFailure
 from igtsim.errors import InputError
@@ -84,7 +84,7 @@ def test_evidence_posterior_mean_and_bic_match_quadrature():
     model = find_model("ev").with_priors({"c": 0.5})
     axis = (np.arange(400) + 0.5) / 400
     grid = model.from_unit(np.array(np.meshgrid(axis, axis)).reshape(2, -1))
-    values = behaviour.likelihood(model, split_participants(trials)["p0"])(grid)
+    values = Bench().likelihood(model, split_participants(trials)["p0"])(grid)
     fit, w = found["evidence"].iloc[0], found["parameters"].iloc[0]
     assert fit["log_evidence"] == pytest.approx(logsumexp(values) - math.log(len(values)), abs=4 * fit["se"])
     assert w["mean"] == pytest.approx(np.average(grid[0], weights=np.exp(values)), abs=4 * w["mcse"])
@@ -298,6 +298,6 @@ def test_a_planted_fault_reaches_the_replay():
             games = super().play(*arguments)
             return games._replace(decks=np.zeros_like(games.decks))
 
-    plan = compare_plan(players(2), ["ev"], 1, {"target_se": 0.05})
+    plan = sample_plan("compare", players(2), ["ev"], 1, {"target_se": 0.05})
     shares = execute([plan], AlwaysA(), Execution(1), None, False)["deck_shares"]
     assert shares["simulated"].tolist() == [1, 0, 0, 0] * 2

@@ -19,7 +19,8 @@ _MOST_FINDINGS = 6
 _NOT_HIERARCHICAL = (
     "The fits are not hierarchical: each person is fitted alone, and the groups' means are means of posterior means. "
     "Where the trials say little about a parameter, its estimate lies near the middle of the prior for everyone, so "
-    "a true difference is understated. The intervals resample people, and take each person's estimate as given."
+    "a true difference is understated. The intervals resample people, and take each person's estimate as given. "
+    "The command igtsim hierarchical fits the sample as a whole, which avoids both."
 )
 
 

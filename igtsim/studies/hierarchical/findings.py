@@ -1,0 +1,144 @@
+"""What a hierarchical analysis found, in plain words."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from igtsim.reporting.formats import count, joined, number, with_error, with_interval
+from igtsim.reporting.style import short
+from igtsim.statistics.evidence import JEFFREYS_CUTS, jeffreys, lead
+from igtsim.studies.common.result import Tables, flagged
+
+NOTABLE = math.log(JEFFREYS_CUTS[0])  # a smaller Bayes factor is anecdotal
+_MOST_EFFECTS = 8  # that are spelt out
+
+
+class View:
+    def __init__(self, tables: Tables) -> None:
+        self.tables, self.fits = tables, tables["population_evidence"]
+
+    @cached_property
+    def ranked(self) -> pd.DataFrame:
+        return self.fits.dropna(subset="log_evidence").sort_values("log_evidence", ascending=False, kind="stable")
+
+    @cached_property
+    def models(self) -> list[str]:
+        """Those with a posterior, the best first."""
+        fitted = set(self.tables["population"]["model"])
+        return [name for name in dict.fromkeys([*self.ranked["model"], *self.fits["model"]]) if name in fitted]
+
+    def of(self, table: str, model: str) -> pd.DataFrame:
+        return self.tables[table][self.tables[table]["model"] == model]
+
+    def notes(self, topic: str) -> list[str]:
+        return self.tables["notes"].loc[self.tables["notes"]["topic"] == topic, "note"].tolist()
+
+    def label(self, model: str, parameter: str) -> str:
+        """Such as `w (loss aversion)`."""
+        meaning = self.of("priors", model).set_index("parameter")["meaning"].fillna("")[parameter].partition(":")[0]
+        return f"{parameter} ({meaning})" if meaning else parameter
+
+
+def factor_text(log_bf: float, se: float, at_least: bool = False) -> str:
+    """The Bayes factor to two digits or so, or its logarithm where it is too large or small to read."""
+    if math.isnan(log_bf):
+        return "too far in the tail to estimate"
+    if abs(log_bf) > 9 and not at_least:
+        return f"e^({with_error(log_bf, se)})"
+    value = math.exp(min(log_bf - 2 * se, 20) if at_least else log_bf)
+    places = max(1 - math.floor(math.log10(value)), 0)
+    error = math.ceil(value * se * 10**places) / 10**places
+    return f"over {number(value, places)}" if at_least else f"{number(value, places)} ± {number(error, places)}"
+
+
+def contrast_text(row: Any) -> str:
+    if not isinstance(row.level, str):
+        return short(row.effect)
+    kind = "" if row.effect.lower() == "group" else short(row.effect).replace(":", " × ") + (":" in row.effect) * ":"
+    return f"{kind} {short(row.level)} against {short(row.against)}".strip()
+
+
+def model_verdict(view: View) -> str:
+    ranked, fits = view.ranked, view.fits
+    if len(fits) == 1 or len(ranked) < 2 or not math.isfinite(ranked["log_evidence"].iloc[0]):
+        return "" if len(fits) == 1 else "The models are not ranked, for want of their evidences."
+    best, second = ranked[:2].itertuples()
+    gap, se = best.log_evidence - second.log_evidence, math.hypot(best.se, second.se)
+    among = f" of the {len(ranked)} models with an evidence" if len(ranked) < len(fits) else ""
+    if not lead(gap, se) or gap < NOTABLE:
+        return (
+            f"The data do not decide between {best.model} and {second.model} (log Bayes factor {with_error(gap, se)})."
+        )
+    strength = "" if math.isnan(se) else f", {jeffreys(pd.Series([gap]).to_numpy())[0]} evidence"
+    return (
+        f"Under these priors, {best.model} {'seems' if flagged(fits).any() else 'is'} the best{among or ' model'}: its "
+        f"log Bayes factor against {second.model}, the next, is {with_error(gap, se)}{strength}."
+    )
+
+
+def notable(effects: pd.DataFrame) -> pd.DataFrame:
+    """Those with a Bayes factor over 3, the strongest first. With no estimate at all, 0 is far outside the interval."""
+    far = effects["log_bf"].isna() & (effects["lower"] * effects["upper"] > 0)
+    return effects[(effects["log_bf"] > NOTABLE) | far].sort_values("log_bf", ascending=False, na_position="first")
+
+
+def _change(view: View, row: Any) -> str:
+    what, way = view.label(row.model, row.parameter), "higher" if row.mean > 0 else "lower"
+    if ":" in row.effect:
+        return f"{what} shows the interaction {contrast_text(row)}"
+    if not isinstance(row.level, str):
+        return f"{what} is {way} with more {short(row.effect)}"
+    kind = "" if row.effect.lower() == "group" else f"{short(row.effect)} "
+    return f"{what} is {way} in {kind}{short(row.level)} than in {short(row.against)}"
+
+
+def effect_verdict(view: View) -> str:
+    if not view.models or (effects := view.of("effects", view.models[0])).empty:
+        return ""
+    found, under = notable(effects), f"Under {view.models[0]},"
+    if found.empty:
+        return f"{under} none of the {count(len(effects), 'effect')} tested has a Bayes factor over 3."
+    changes = [
+        f"{_change(view, row)} (Bayes factor {factor_text(row.log_bf, row.se, row.at_least)})"
+        for row in found[:2].itertuples()
+    ]
+    tally = f"The Bayes factor is over 3 for {len(found)} of the {count(len(effects), 'effect')} tested."
+    return f"{under} {joined(changes)}. {tally}"
+
+
+def effect_findings(view: View, model: str) -> list[str]:
+    effects = view.of("effects", model)
+    found, absent = notable(effects), int(((effects["log_bf"] < -NOTABLE) & ~effects["at_least"].astype(bool)).sum())
+    findings = [
+        f"Under {model}, {_change(view, row)}: δ = {with_interval(row.mean, row.lower, row.upper)}, Bayes factor "
+        f"{factor_text(row.log_bf, row.se, row.at_least)}{_fragility(view, row)}."
+        for row in found[:_MOST_EFFECTS].itertuples()
+    ]
+    summary = (
+        f"Of {model}'s {count(len(effects), 'effect')}, the data favour {len(found)} (Bayes factor over 3), speak "
+        f"against {absent} (under 1/3), and leave {len(effects) - len(found) - absent} open. Nothing is corrected for "
+        "the number of tests."
+    )
+    return [*findings, summary]
+
+
+def _fragility(view: View, row: Any) -> str:
+    if row.log_bf - 2 * row.se < NOTABLE:
+        return ", which is within Monte Carlo error of 3"
+    own = view.of("effect_priors", row.model).fillna({"level": "", "against": ""})
+    level, against = (cell if isinstance(cell, str) else "" for cell in (row.level, row.against))
+    same = (
+        (own["parameter"] == row.parameter)
+        & (own["effect"] == row.effect)
+        & (own["level"] == level)
+        & (own["against"] == against)
+    )
+    under = own[same & (own["log_bf"] < NOTABLE) & ~own["at_least"].astype(bool)]
+    return f"; it is under 3 with a prior SD of {joined([f'{sd:g}' for sd in under['prior_sd']])}" if len(under) else ""
+
+
+def doubts(view: View) -> list[str]:
+    warned = view.fits[view.fits["warning"].fillna("") != ""]
+    return [f"{row.model}{'' if row.reliable else ' is flagged'}: {row.warning}." for row in warned.itertuples()]

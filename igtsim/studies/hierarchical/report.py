@@ -1,0 +1,227 @@
+"""The report on a sample that was fitted as a whole."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+
+from igtsim.reporting.blocks import Block, Bullets, Figure, Section, Table, Text
+from igtsim.reporting.formats import MISSING, count, joined, number, percent, with_error, with_interval
+from igtsim.studies.common.result import StudyResult, flagged
+from igtsim.studies.hierarchical import figures, findings
+from igtsim.studies.hierarchical.findings import View, contrast_text, factor_text
+from igtsim.studies.hierarchical.methods import methods_section
+
+_NOTABLE_NOTES = ("forced switch", "another scale", "Left out o", "hBayesDM has no")
+
+
+def headline(result: StudyResult) -> str:
+    label, tables = next(result.by_setting())
+    view = View(tables)
+    doubted = view.fits.loc[flagged(view.fits), "model"].tolist()
+    parts = [findings.model_verdict(view), findings.effect_verdict(view)]
+    if not any(parts):
+        parts = [
+            f"Fitted {view.fits['model'].iloc[0]} to {count(tables['design']['participants'].iloc[0], 'participant')}."
+        ]
+    parts += [f"Flagged, and not to be relied on: {joined(doubted)}.", *findings.doubts(view)] if doubted else []
+    return (f"At {label}, the first setting: " if label else "") + " ".join(filter(None, parts))
+
+
+def sections(result: StudyResult) -> list[Section]:
+    return [
+        replace(section, title=f"{section.title} ({label})") if label else section
+        for label, tables in result.by_setting()
+        for section in _sections(View(tables))
+    ]
+
+
+def _sections(view: View) -> list[Section]:
+    found = [_models(view)]
+    if view.models:
+        found += [_parameters(view), *_effects(view), _predictive_check(view)]
+    notes = view.notes("data")
+    data = Section(
+        "The data", [note for note in notes if any(words in note for words in _NOTABLE_NOTES)], [Bullets(notes)]
+    )
+    return [*found, _convergence(view), data, methods_section(view)]
+
+
+def _models(view: View) -> Section:
+    fits = view.fits.set_index("model").loc[list(dict.fromkeys([*view.ranked["model"], *view.fits["model"]]))]
+    blocks: list[Block] = []
+    if len(view.ranked):
+        gaps, best = fits["log_evidence"] - fits["log_evidence"].iloc[0], fits["se"].iloc[0]
+        table = {
+            "log evidence": list(map(with_error, fits["log_evidence"], fits["se"])),
+            "log Bayes factor against the best": [
+                MISSING,
+                *map(with_error, gaps[1:], (fits["se"][1:] ** 2 + best**2) ** 0.5),
+            ],
+            "probability": list(map(percent, fits["probability"])),
+            "reliable": fits["reliable"],
+        }
+        caption = (
+            "The evidence is the probability of all the choices under a model and its priors. A log Bayes factor is a "
+            "difference of log evidences: beyond 1.1 is moderate evidence, and beyond 4.6 extreme. It takes everyone "
+            "to follow one model, and it depends on the priors. ± is the Monte Carlo error."
+        )
+        blocks.append(Table(pd.DataFrame(table, fits.index), caption))
+    scores, found = view.tables["predictive"], []
+    if len(scores):
+        cells = [
+            with_error(row.value, row.mcse) + (f" (k > 0.7: {row.high_k} of {row.of})" if row.high_k else "")
+            for row in scores.itertuples()
+        ]
+        wide = scores.assign(cell=cells).pivot(index="model", columns="criterion", values="cell").fillna(MISSING)
+        caption = (
+            "Predictive accuracy as a deviance, so lower is better. 'New participant' predicts each person from all "
+            "the others. LOOIC and WAIC are hBayesDM's, which use each person's own parameters. Where Pareto k is over "
+            "0.7 a few draws decide the estimate, and its error is larger than shown: that is usual for those two."
+        )
+        blocks.append(
+            Table(wide.loc[view.models, list(scores["criterion"].unique())].rename_axis(columns=None), caption)
+        )
+        found = _predictive_finding(scores[scores["criterion"] == "new participant"], view.tables["left_out"])
+    return Section("Which model", found, blocks)
+
+
+def _predictive_finding(scores: pd.DataFrame, people: pd.DataFrame) -> list[str]:
+    if len(scores) < 2:
+        return []
+    best, second = scores.nsmallest(2, "value").itertuples()
+    each = people.pivot(index="participant", columns="model", values="log_density")
+    gaps = 2 * (each[best.model] - each[second.model])
+    gap, se = gaps.sum(), gaps.sem() * len(gaps)
+    clear = "" if gap > 2 * se else ", so another sample could well reverse that"
+    doubt = "" if best.reliable and second.reliable else " Its Pareto k says that this estimate is rough."
+    return [
+        f"{best.model} predicts a left-out participant best. Its deviance is {number(gap, 1)} below {second.model}'s, "
+        f"with a standard error between people of {number(se, 1)}{clear}.{doubt}"
+    ]
+
+
+def _parameters(view: View) -> Section:
+    model, rows = view.models[0], view.tables["population"]
+    rows = rows.assign(cell=list(map(with_interval, rows["mean"], rows["lower"], rows["upper"])))
+    rows["column"] = (rows["quantity"] + ": " + rows["group"].fillna("").astype(str)).str.removesuffix(": ")
+    order = [
+        (name, parameter) for name in view.models for parameter in view.of("population", name)["parameter"].unique()
+    ]
+    table = rows.pivot(index=["model", "parameter"], columns="column", values="cell").rename_axis(columns=None)
+    size = view.of("population", model)["parameter"].nunique()
+    columns = 3 if size in (5, 6, 9) else min(size, 4)
+    figure = Figure(
+        "parameters",
+        f"The parameters of {model}. Each point is a person's posterior mean in one game. The black bar is the "
+        "population's median, with its 95% credible interval.",
+        partial(figures.draw_parameters, view, model, columns),
+        (8.0, 2.7 * math.ceil(size / columns)),
+    )
+    caption = (
+        "Posterior means with 95% credible intervals. A median is on the parameter's own scale. mu and sigma are the "
+        "mean and the spread between people on the probit scale, where 0 is the middle of the parameter's prior."
+    )
+    retest = view.of("population", model).query("quantity == 'reliability'")
+    cells = [f"{row.parameter} {with_interval(row.mean, row.lower, row.upper)}" for row in retest.itertuples()]
+    found = [f"Under {model}, the test–retest reliabilities are {joined(cells)}."] if cells else []
+    return Section("Parameters", found, [figure, Table(table.loc[order, list(rows["column"].unique())], caption)])
+
+
+def _effects(view: View) -> list[Section]:
+    model = view.models[0]
+    if (own := view.of("effects", model)).empty:
+        return []
+    shown, size = len(figures.contrasts(own)), own["parameter"].nunique()
+    rows, cut = math.ceil(shown / 3), f" The first {shown} contrasts are drawn." if shown * size < len(own) else ""
+    blocks: list[Block] = [
+        Text(
+            "An effect δ is a difference in units of the spread between people, like Cohen's d; for a covariate, that "
+            "over two of its standard deviations. Its Bayes factor (BF) says how many times as probable the data are "
+            "with the effect as without. Use a one-sided factor only for a direction that was predicted beforehand."
+        ),
+        Figure(
+            "effects",
+            f"Effects under {model}, with 95% credible intervals. Orange: BF over 3. Blue: under 1/3, which is "
+            f"evidence against an effect. Grey: open.{cut}",
+            partial(figures.draw_effects, view, model),
+            (8.0, 0.6 + rows * (0.7 + 0.36 * size)),
+        ),
+        Table(_effect_table(view, own), f"All effects under {model}. ± is the Monte Carlo error."),
+    ]
+    others = findings.notable(view.tables["effects"].query("model != @model"))
+    if len(others):
+        caption = "The effects with a Bayes factor over 3 under the other models. effects.csv has the rest."
+        blocks.append(Table(_effect_table(view, others), caption))
+    widths = Figure(
+        "prior_widths",
+        "Each Bayes factor as that effect's prior gets narrower or wider, with two Monte Carlo errors. Within the band "
+        "the data decide nothing. Triangles are lower bounds, and a point that too few draws support is left "
+        f"out.{cut}",
+        partial(figures.draw_prior_widths, view, model),
+        (8.0, 0.6 + 2.5 * rows),
+    )
+    return [
+        Section("Effects", findings.effect_findings(view, model), blocks),
+        Section("The width of the effects' prior", [], [widths]),
+    ]
+
+
+def _effect_table(view: View, effects: pd.DataFrame) -> pd.DataFrame:
+    rows = [
+        {
+            "model": row.model,
+            "parameter": row.parameter,
+            "effect": contrast_text(row),
+            "δ": with_interval(row.mean, row.lower, row.upper),
+            "BF": factor_text(row.log_bf, row.se, row.at_least),
+            "BF for δ > 0": factor_text(row.log_bf_above, row.se_above, row.at_least),
+            "BF for δ < 0": factor_text(row.log_bf_below, row.se_below, row.at_least),
+        }
+        for row in effects.itertuples()
+    ]
+    return pd.DataFrame(rows)
+
+
+def _predictive_check(view: View) -> Section:
+    model, curves = view.models[0], view.of("learning_curves", view.models[0])
+    outside = int(((curves["observed"] < curves["lower"]) | (curves["observed"] > curves["upper"])).sum())
+    finding = (
+        f"The observed mean net score lies outside {model}'s 95% predictive interval in {outside} of "
+        f"{count(len(curves), 'block')}{', counted by group' if curves['group'].nunique() > 1 else ''}."
+    )
+    figure = Figure(
+        "learning_curves",
+        "Mean net scores, with a standard error between people, and those of agents drawn from each person's "
+        f"posterior who play afresh. The band is {model}'s 95% predictive interval. The agents played "
+        f"{view.notes('schedule')[0]}.",
+        partial(figures.draw_learning_curves, view),
+        (8.0, 0.6 + 2.5 * math.ceil(min(curves["group"].nunique(), 2 * figures.MOST_PANELS) / 3)),
+    )
+    return Section("Posterior predictive check", [finding], [figure])
+
+
+def _convergence(view: View) -> Section:
+    names = {
+        "rhat": "largest R-hat",
+        "chain_ess": "least ESS",
+        "ess": "ESS of the evidence",
+        "pareto_k": "its Pareto k",
+    }
+    table = view.fits[["model", *names, "reliable"]].rename(columns=names)
+    table["largest R-hat"] = [number(value, 3) for value in table["largest R-hat"]]
+    caption = (
+        "R-hat compares the chains, and is 1 when they agree. The effective sample size (ESS) is how many independent "
+        "draws the chains, or the evidence's weights, are worth. A Pareto k over 0.7 means that a few weights are very "
+        "large."
+    )
+    blocks: list[Block] = [Table(table, caption)]
+    if view.models:
+        words = (
+            f"The slowest parameters of {view.models[0]}. Each chain, such as the two in colour, should roam widely."
+        )
+        blocks.append(Figure("chains", words, partial(figures.draw_chains, view, view.models[0]), (8.0, 2.4)))
+    return Section(
+        "Convergence", findings.doubts(view) or ["Every fit met its targets for convergence and error."], blocks
+    )
