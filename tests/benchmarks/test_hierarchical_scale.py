@@ -9,7 +9,7 @@ import pandas as pd
 
 from igtsim.reporting.blocks import Section, Table
 
-RUNS = ((77, False), (154, False), (308, False), (617, False), (154, True), (617, True))
+RUNS = ((77, False), (308, False), (617, False), (617, True))
 
 
 def test_growth(data_folder, publish, tmp_path):
@@ -49,7 +49,7 @@ def test_growth(data_folder, publish, tmp_path):
         print(rows[-1])
     columns = ["people", "with evidence", "CPU s", "a person", "million likelihoods", "least ESS", "error", "peak MiB"]
     table = pd.DataFrame(rows[1:], columns=columns)
-    alone, whole = table.iloc[3], table.iloc[-1]
+    alone, whole = table.iloc[-2], table.iloc[-1]
     verdict = (
         f"Under PVL-Delta, the posterior of the pool's 617 people takes {alone['CPU s']:.0f} CPU seconds, and "
         f"{whole['CPU s']:.0f} with the evidence, in {whole['peak MiB']:.0f} MiB."

@@ -103,11 +103,11 @@ def _sample(sampler: Sampler, contrasts: Floats, most_sweeps: float, aimed_ess: 
         states, kept = record.states(), sampler.sweeps - first
         free = states[:, : hierarchy.free]
         ess = float(array_stats.ess(free, method="mean").min())
-        wanted = max(min(kept * 1.1 * aimed_ess / ess, cheap), kept * 1.15 * MIN_ESS / ess)
+        wanted = max(min(kept * 1.1 * aimed_ess / ess, cheap), kept * 1.03 * MIN_ESS / ess)
         if spent or (wanted < 1.25 * kept and ess >= MIN_ESS):
             checks = float(array_stats.rhat(free).max()), float(array_stats.ess(free).min())
             cost = sampler.sweeps * SWEEP_COST * hierarchy.rows
             result = PopulationFit(states, record.contrast_moments(), record.people(), *checks, cost, missed_mode)
             if spent or not result.warning:
                 return result
-        sweeps = math.ceil(min(max(wanted - kept, kept / 4), 3 * kept, most_sweeps - sampler.sweeps))
+        sweeps = math.ceil(min(max(wanted - kept, kept / 12), 3 * kept, most_sweeps - sampler.sweeps))
