@@ -16,7 +16,7 @@ _GOLDEN = 0.6180339887  # spreads the points of a column evenly, with no random 
 
 
 def _title(view: View, model: str, parameter: str) -> str:
-    return "\n".join(textwrap.wrap(view.label(model, parameter), 26, max_lines=3, placeholder="…"))
+    return "\n".join(textwrap.wrap(view.label(model, parameter), 28, max_lines=2, placeholder="…"))
 
 
 def contrasts(rows: pd.DataFrame) -> list[pd.DataFrame]:
@@ -63,7 +63,7 @@ def draw_effects(view: View, model: str, figure: Canvas) -> None:
             )
         axes.set_title(_contrast_title(rows), fontsize=9)
         axes.tick_params(axis="y", length=0, labelleft=number % 3 == 0)
-    labels = [style.short(view.label(model, name), 36) for name in parts[0]["parameter"]]
+    labels = [_title(view, model, name) for name in parts[0]["parameter"]]
     panels[0].set_yticks(range(len(labels)), labels)
     panels[0].set(ylim=(len(labels) - 0.5, -0.8), xlim=(-reach, reach))
     figure.supxlabel("effect δ, in standard deviations between people")

@@ -71,11 +71,36 @@ def model_verdict(view: View) -> str:
         return (
             f"The data do not decide between {best.model} and {second.model} (log Bayes factor {with_error(gap, se)})."
         )
+    ahead, between_people = _predictive_lead(view, best.model, second.model)
+    caution = " People differ enough that another sample might reverse this." if ahead < 2 * between_people else ""
     strength = "" if math.isnan(se) else f", {jeffreys(pd.Series([gap]).to_numpy())[0]} evidence"
     return (
         f"Under these priors, {best.model} {'seems' if flagged(fits).any() else 'is'} the best{among or ' model'}: its "
-        f"log Bayes factor against {second.model}, the next, is {with_error(gap, se)}{strength}."
+        f"log Bayes factor against {second.model}, the next, is {with_error(gap, se)}{strength}.{caution}"
     )
+
+
+def _predictive_lead(view: View, model: str, other: str) -> tuple[float, float]:
+    """In deviance, with its standard error between people. NaN if either model has no such scores."""
+    each = view.tables["left_out"].pivot(index="participant", columns="model", values="log_density")
+    if model not in each or other not in each:
+        return math.nan, math.nan
+    gaps = 2 * (each[model] - each[other])
+    return gaps.sum(), gaps.sem() * len(gaps)
+
+
+def predictive_finding(view: View) -> list[str]:
+    scores = view.tables["predictive"].query("criterion == 'new participant'")
+    if len(scores) < 2:
+        return []
+    best, second = scores.nsmallest(2, "value").itertuples()
+    gap, se = _predictive_lead(view, best.model, second.model)
+    clear = "" if gap > 2 * se else ", so another sample could well reverse that"
+    doubt = "" if best.reliable and second.reliable else " Its Pareto k says that this estimate is rough."
+    return [
+        f"{best.model} predicts a left-out participant best. Its deviance is {number(gap, 1)} below {second.model}'s, "
+        f"with a standard error between people of {number(se, 1)}{clear}.{doubt}"
+    ]
 
 
 def notable(effects: pd.DataFrame) -> pd.DataFrame:

@@ -59,7 +59,9 @@ def _models(view: View) -> Section:
                 MISSING,
                 *map(with_error, gaps[1:], (fits["se"][1:] ** 2 + best**2) ** 0.5),
             ],
-            "probability": list(map(percent, fits["probability"])),
+            "probability": [
+                percent(max(row.probability, 1e-9 * math.isfinite(row.log_evidence))) for row in fits.itertuples()
+            ],
             "reliable": fits["reliable"],
         }
         caption = (
@@ -83,23 +85,8 @@ def _models(view: View) -> Section:
         blocks.append(
             Table(wide.loc[view.models, list(scores["criterion"].unique())].rename_axis(columns=None), caption)
         )
-        found = _predictive_finding(scores[scores["criterion"] == "new participant"], view.tables["left_out"])
+        found = findings.predictive_finding(view)
     return Section("Which model", found, blocks)
-
-
-def _predictive_finding(scores: pd.DataFrame, people: pd.DataFrame) -> list[str]:
-    if len(scores) < 2:
-        return []
-    best, second = scores.nsmallest(2, "value").itertuples()
-    each = people.pivot(index="participant", columns="model", values="log_density")
-    gaps = 2 * (each[best.model] - each[second.model])
-    gap, se = gaps.sum(), gaps.sem() * len(gaps)
-    clear = "" if gap > 2 * se else ", so another sample could well reverse that"
-    doubt = "" if best.reliable and second.reliable else " Its Pareto k says that this estimate is rough."
-    return [
-        f"{best.model} predicts a left-out participant best. Its deviance is {number(gap, 1)} below {second.model}'s, "
-        f"with a standard error between people of {number(se, 1)}{clear}.{doubt}"
-    ]
 
 
 def _parameters(view: View) -> Section:
