@@ -147,10 +147,10 @@ def test_sessions_covariates_and_interactions():
 
 def test_a_fit_that_is_cut_short_is_flagged_and_its_advice_mends_it(tmp_path):
     trials, _ = sample(6, 30)
-    cut = one(fitted(trials, effort=0.01, target_se=0.02, out=tmp_path)["population_evidence"], model="pvl_delta")
+    cut = one(fitted(trials, effort=0.01, target_se=0.005, out=tmp_path)["population_evidence"], model="pvl_delta")
     assert not cut.reliable and "not to be relied on" in (tmp_path / "report.md").read_text(encoding="utf-8")[:900]
     effort = float(cut.warning.rpartition("--effort ")[2])
-    assert one(fitted(trials, effort=effort, target_se=0.02)["population_evidence"], model="pvl_delta").reliable
+    assert one(fitted(trials, effort=effort, target_se=0.005)["population_evidence"], model="pvl_delta").reliable
 
 
 def test_models_with_nothing_free_or_with_impossible_choices(tmp_path):
