@@ -68,7 +68,7 @@ def test_speed(controls, publish):
     ratios = pd.DataFrame(ratios, columns=["model", *columns])
     caption = (
         "The slowest population parameter's bulk ESS, warm-up included in the time. Ours is from three runs, and "
-        f"Stan's from one chain of {WARMUP} + {KEPT} iterations, whose ESS is itself uncertain by about a quarter."
+        f"Stan's from one chain of {WARMUP} + {KEPT} iterations, whose ESS is itself rough."
     )
     sections = [
         Section(
