@@ -28,7 +28,7 @@ def maximum_row(bench: Bench, fitted: Fitted, rng: np.random.Generator, effort: 
         elif draws.size:
             target.rough(draws)  # it remembers the best
         try:
-            highest = maximise(target, draws, rng, effort=effort).value
+            highest = maximise(target, draws, rng, effort=effort, starts=flat_starts(model)).value
         except FitFailure:
             highest = math.nan
     return {"max_log_likelihood": highest, "bic": -2 * highest + len(model.free) * math.log(len(fitted.trials))}
@@ -37,6 +37,12 @@ def maximum_row(bench: Bench, fitted: Fitted, rng: np.random.Generator, effort: 
 def flattened(model: Model) -> Model:
     """The model with uniform priors on the same ranges."""
     return model.replacing([p.with_prior((p.low, p.high), within=(p.low, p.high)) for p in model.free])
+
+
+def flat_starts(model: Model) -> Floats:
+    """The model's `starts` on the cube of `flattened(model)`, a column each, with NaN for what they do not name."""
+    rows = [[(start.get(p.name, math.nan) - p.low) / (p.high - p.low) for start in model.starts] for p in model.free]
+    return np.array(rows).reshape(len(rows), len(model.starts)).clip(0, 1)
 
 
 def to_flat(model: Model, points: Floats) -> Floats:

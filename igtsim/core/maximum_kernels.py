@@ -12,6 +12,8 @@ from igtsim.arrays import Floats
 from igtsim.jit import compiled, inlined
 
 _EDGE = 1e-13  # a face is reached to within this, since a user's model may be undefined on the face itself
+_SQUEEZE = 0.85  # how much of the line goes to the faces' neighbourhoods: from 0, where it is only bent, to under 1
+_TOP = 2 * _SQUEEZE / (1 + _SQUEEZE**2)
 _LOWEST = -1e100  # stands for minus infinity in differences
 _APART = 0.16  # the least distance between starts
 _FIRST_PROBE, _SHORTEST_PROBE, _LONGEST_PROBE = 0.002, 1e-6, 0.01
@@ -21,8 +23,11 @@ _RADII = np.array([0.2, 0.2, 0.64, 0.64, 0.2, 0.1, 0.045, 0.02, 0.01, 0.0045, 0.
 _TRIES = len(_RADII)
 _SWEEPS, _UNTWISTED = 6, 1e-3  # of Jacobi's rotations, which leave alone a pair with a smaller squared correlation
 
-# Its place, its height, the length of its probes along each of its axes, the places that it tries next, and its axes.
-_PLACE, _HEIGHT, _PROBES, _TRIED = range(4)
+_SETTLED = 0.1  # a climber that gains less on its faces is let off them
+
+# Its place, its height, the length of its probes along each of its axes, 1 where it is held on a face, the places that
+# it tries next, and its axes. The axis of a face that holds it has no length.
+_PLACE, _HEIGHT, _PROBES, _HELD, _TRIED = range(5)
 _AXES = _TRIED + _TRIES
 
 
@@ -32,14 +37,21 @@ def _folded(place: float) -> float:
 
 
 @inlined
+def _bent(x: float) -> float:
+    return x * x * (3 - 2 * x)
+
+
+@inlined
 def _to_cube(place: float) -> float:
-    x = _folded(place)
-    return _EDGE + (1 - 2 * _EDGE) * (x * x * (3 - 2 * x))
+    y = _SQUEEZE * (2 * _bent(_folded(place)) - 1)
+    return 0.5 + (1 - 2 * _EDGE) / _TOP * y / (1 + y * y)
 
 
 @inlined
 def _to_place(point: float) -> float:
-    return 0.5 - math.sin(math.asin(1 - 2 * min(max(point, 0.0), 1.0)) / 3)
+    side = (2 * min(max(point, 0.0), 1.0) - 1) * _TOP
+    y = side / (1 + math.sqrt(1 - side * side)) / _SQUEEZE
+    return 0.5 + math.sin(math.asin(min(max(y, -1.0), 1.0)) / 3)
 
 
 @inlined
@@ -71,7 +83,7 @@ def scout(draws: Floats, best: Floats, luck: Floats) -> Floats:
         for n in range(count):
             moved = 1.0 if draws.shape[1] == 0 or n % 4 == 3 else n % 4 / dimension
             if luck[i, n, 0] < moved:
-                points[i, n] = _to_cube(_to_cube(luck[i, n, 1]))
+                points[i, n] = _EDGE + (1 - 2 * _EDGE) * _bent(_bent(luck[i, n, 1]))
             else:
                 points[i, n] = draws[i, n * draws.shape[1] // count]
         points[i, 0] = best[i]
@@ -79,10 +91,10 @@ def scout(draws: Floats, best: Floats, luck: Floats) -> Floats:
 
 
 @compiled
-def spread_out(points: Floats, heights: Floats, count: int) -> Floats:
-    """Climbers on the highest points that have no higher one near them."""
+def spread_out(points: Floats, heights: Floats, count: int, starts: Floats) -> Floats:
+    """Climbers on the highest points that have no higher one near them, and on the starts, held on their faces."""
     dimension = len(points)
-    climbers, found = np.zeros((count, _AXES + dimension, dimension)), 0
+    climbers, found = np.zeros((count + starts.shape[1], _AXES + dimension, dimension)), 0
     places = np.empty((len(heights), dimension))
     for rank in range(len(heights)):
         n = _take_highest(heights)
@@ -98,6 +110,13 @@ def spread_out(points: Floats, heights: Floats, count: int) -> Floats:
                 climbers[found, _PLACE, i], climbers[found, _PROBES, i] = places[rank, i], _FIRST_PROBE
                 climbers[found, _HEIGHT, i], climbers[found, _AXES + i, i] = -math.inf, 1.0
             found += 1
+    for n in range(starts.shape[1]):
+        for i in range(dimension):
+            held = 0.0 if 0 < starts[i, n] < 1 else 1.0
+            climbers[found, _PLACE, i], climbers[found, _PROBES, i] = _to_place(starts[i, n]), _FIRST_PROBE
+            climbers[found, _HEIGHT, i], climbers[found, _AXES + i, i] = -math.inf, 1 - held
+            climbers[found, _HELD, i] = held
+        found += 1
     return climbers[:found]
 
 
@@ -195,11 +214,11 @@ def newton_steps(climbers: Floats, heights: Floats, drop: float) -> Floats:
 
 @compiled
 def advance(
-    climbers: Floats, heights: Floats, leader: Floats, tolerance: float, patience: float, near: float
+    climbers: Floats, heights: Floats, leader: Floats, tolerance: float, patience: float, near: float, hold: bool
 ) -> Floats:
     """Moves each climber to its best try. Drops those that have stopped, cannot catch up, or are near a higher one.
 
-    `leader` becomes the highest climber that there has been.
+    `leader` becomes the highest climber that there has been. Unless `hold`, faces let go of their climbers.
     """
     count, rows, dimension = climbers.shape
     before, reached = np.empty(count), np.empty(count)
@@ -216,15 +235,27 @@ def advance(
         n = _take_highest(reached)
         place, gain = climbers[n, _PLACE], climbers[n, _HEIGHT, 0] - before[n]
         behind = leader[_HEIGHT, 0] - climbers[n, _HEIGHT, 0]
+        freed = (gain < _SETTLED or not hold) and _let_go(climbers[n])
         if behind < 0:
             _copy(climbers[n], leader)
         alone = behind < 0 or _squared_distance(place, leader[_PLACE]) > near**2
         for other in range(found):
             alone &= _squared_distance(place, kept[other, _PLACE]) > near**2
+        gain = max(gain, _SETTLED) if freed else gain
         if alone and gain > tolerance and gain * patience >= behind:
             _copy(climbers[n], kept[found])
             found += 1
     return kept[:found]
+
+
+@inlined
+def _let_go(climber: Floats) -> bool:
+    """Whether it was held."""
+    was = False
+    for i in range(climber.shape[1]):
+        if climber[_HELD, i]:
+            was, climber[_HELD, i], climber[_AXES + i, i] = True, 0.0, 1.0
+    return was
 
 
 @inlined

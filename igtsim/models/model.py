@@ -1,8 +1,10 @@
 """A model: its parameters with their priors, and its rules."""
 
 import copy
+import math
 import warnings
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -30,7 +32,8 @@ class Model:
     With `probabilities`, `choose` returns the four probabilities themselves. `first(p)` is `choose` for the first
     trial, on which all decks are otherwise equally likely. `learn` may return a dict of quantities for the regressors.
     The rules are attributes of the model, for use in another. `name` and `about` stand for it in tables and reports,
-    and `parameters` are what a fit estimates.
+    and `parameters` are what a fit estimates. `starts` are values of some parameters, a dict for each place where the
+    likelihood can have a peak too thin for a fit to find: the search for its maximum also begins there.
     """
 
     def __init__(
@@ -44,6 +47,7 @@ class Model:
         *,
         first: Rule | None = None,
         probabilities: bool = False,
+        starts: Sequence[Mapping[str, float]] = (),
     ) -> None:
         if not (isinstance(name, str) and name.strip()):
             raise InputError("A model needs a name, as text.")
@@ -55,7 +59,7 @@ class Model:
         if not (isinstance(probabilities, bool) and (first is None or callable(first))):
             raise InputError(f"Model '{name}': probabilities is True or False, and first is a function of p.")
         self.name, self.about, self.parameters = name, about, tuple(parameters)
-        self._box = _box(self.parameters)
+        self._box, self.starts = _box(self.parameters), self._checked(starts)
         rules = Rules(start, learn, choose, first, probabilities)
         self.start, self.learn, self.choose, self.first, self.probabilities = rules
         self.program, self.recorder = trace(names, rules)
@@ -65,6 +69,14 @@ class Model:
         if idle := [entry for number, entry in enumerate(names) if number not in effective]:
             problem = f"In model '{name}', no choice depends on {', '.join(idle)}, so a fit only returns the prior."
             warnings.warn(f"{problem} Check the rules, and that learn changes s.", stacklevel=2)
+
+    def _checked(self, starts: Sequence[Mapping[str, float]]) -> tuple[dict[str, float], ...]:
+        if not isinstance(starts, Sequence) or not all(
+            isinstance(start, Mapping) and all(isinstance(x, Real) and math.isfinite(x) for x in start.values())
+            for start in starts
+        ):
+            raise InputError(f"Model '{self.name}': give starts as a list of dicts of numbers, like [{{'a': 0.01}}].")
+        return tuple({self.parameter(key).name: float(x) for key, x in start.items()} for start in starts)
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers get the program without the Python behind it, so they need no source file."""

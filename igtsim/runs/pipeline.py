@@ -112,6 +112,8 @@ def _identity(plans: Sequence[Plan], bench: Bench) -> dict[str, str]:
     for estimator in {(e.name, e.version): e for e in map(_estimator, studies) if e}.values():
         imports = estimator.imported_code()
         identity |= {f"the module {name}, which {estimator} uses,": state for name, state in imports.items()}
+    models = [model for study in studies for model, _ in study.fitted_models()]
+    identity |= {f"the starts of {model.name}": str(model.starts) for model in models if model.starts}
     for plan in plans:
         for variant in plan.variants:
             identity |= {_prefix(plan, variant) + key: value for key, value in variant.study.identity().items()}

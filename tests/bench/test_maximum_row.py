@@ -4,9 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import igtsim
 from igtsim.bench.bench import Bench
 from igtsim.bench.faults import Constant
-from igtsim.bench.maximum import maximum_row
+from igtsim.bench.maximum import flat_starts, maximum_row
 from igtsim.bench.method import Method
 from igtsim.core.draws import Draws
 from igtsim.core.fitting import Estimate
@@ -15,6 +16,7 @@ from igtsim.errors import InputError
 from igtsim.models.catalogue import find_model
 from igtsim.studies.mdl.nml_star.joint import highest_joint, require_bounded_priors
 from igtsim.task import SCHEDULES
+from tests.plain import games_of, plain_log_likelihood
 
 BENCH, EV = Bench(), find_model("ev")
 
@@ -85,3 +87,36 @@ def test_a_planted_fault_reaches_the_maximum_under_a_shaped_prior(trials):
     fitted = faulty.fit(model, trials, Method.check({"is_draws": 1000}), np.random.default_rng(1))
     found = maximum_row(faulty, fitted, np.random.default_rng(2))["max_log_likelihood"]
     assert found == pytest.approx(along_w(trials)[1].max() + math.log(4), abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("seed", "peak"),
+    [
+        (6, [1, 0, 0.0414, 2.1264, 1, -0.2454, -0.9976, 0.8849]),
+        (10, [1, 0, 0.0292, 2.4045, 1, -0.8658, -0.9888, 0.9835]),
+        (49, [1, 0.6771, 0.0019, 5, 0.9932, -0.2904, -0.998, 0.9953]),
+    ],
+)
+def test_vpps_thin_peak_where_perseveration_never_fades(seed, peak):
+    """A much longer search found these. The peak that holds the posterior is lower by 1.4 to 2.9."""
+    model, table = find_model("vpp"), igtsim.simulate("vpp", 1, parameters={"c": 1.2}, seed=seed)[0]
+    [game] = games_of(table).values()
+    known = plain_log_likelihood("vpp", table, {p.name: np.array([x]) for p, x in zip(model.free, peak, strict=True)})
+    assert row(fit(model, game))["max_log_likelihood"] == pytest.approx(known[0], abs=0.1)
+    near = np.empty((8, 0))
+    joint = highest_joint(BENCH, model, game, near, np.random.default_rng(0)).value
+    assert joint == pytest.approx(known[0] - math.log(5 * 5 * 2 * 2), abs=0.1)
+
+
+def test_starts_keep_to_the_ranges_and_pass_over_fixed_parameters():
+    starts = flat_starts(find_model("orl").with_priors({"a_rew": 0.3, "K": (1, 3), "beta_f": (0, 2)}))
+    assert (
+        pytest.approx(np.array([[np.nan, 0, np.nan, 0.5], [0.01, np.nan, 1, np.nan], [0.5, 0, 0.5, 0.5]]), nan_ok=True)
+        == starts.T
+    )
+
+
+@pytest.mark.parametrize("starts", [{"a": 0.1}, [{"b": 0.1}], [{"a": "low"}], [{"a": math.nan}], [0.1], None])
+def test_bad_starts_are_refused(starts):
+    with pytest.raises(InputError, match=r"starts|'b'"):
+        igtsim.Model("mine", EV.parameters, EV.start, EV.learn, EV.choose, starts=starts)

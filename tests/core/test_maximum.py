@@ -48,3 +48,12 @@ def test_a_log_prior_moves_the_peak_and_may_be_minus_infinity():
 def test_flat_targets_and_those_without_parameters():
     assert search(lambda x: np.full(x.shape[1], -3.0), 4).value == -3
     assert search(lambda x: np.full(x.shape[1], -3.0), 0).value == -3
+
+
+def test_a_start_on_a_face_finds_a_peak_that_clings_to_it():
+    def hidden(x):
+        clinging = 3 - 1e9 * (1 - x[0]) - 300 * ((x[1:] - 0.4) ** 2).sum(axis=0)
+        return np.logaddexp(-50 * ((x - 0.3) ** 2).sum(axis=0), clinging)
+
+    assert search(hidden, 3).value == pytest.approx(0, abs=0.01)
+    assert search(hidden, 3, starts=np.array([[1, 0.5, np.nan]]).T).value == pytest.approx(3, abs=0.01)

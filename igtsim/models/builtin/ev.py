@@ -27,4 +27,5 @@ parameters = [
     Parameter("a", 0, 1, "learning rate: the weight of the latest card"),
     Parameter("c", -2, 2, "consistency: above 0, choices grow less random over time", limits=(-10, 10)),
 ]
-model = Model("ev", parameters, start, learn, choose, "Expectancy Valence (Busemeyer and Stout, 2002)")
+starts = [{"w": 0.4, "a": 0.002, "c": 2}]  # a thin peak lies where slow learning meets a fast-growing consistency
+model = Model("ev", parameters, start, learn, choose, "Expectancy Valence (Busemeyer and Stout, 2002)", starts=starts)

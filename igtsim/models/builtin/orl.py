@@ -38,4 +38,12 @@ parameters = [
     Parameter("beta_f", -10, 10, "weight of how often a deck wins", limits=(-100, 100)),
     Parameter("beta_p", -10, 10, "weight of perseverance", limits=(-100, 100)),
 ]
-model = Model("orl", parameters, start, learn, choose, "Outcome-Representation Learning (Haines et al., 2018)")
+# Thin peaks lie where perseverance never fades, and where slow learning meets a heavy weight.
+starts: list[dict[str, float]] = [
+    {"K": 0, "beta_p": 0},
+    {"a_rew": 0.01, "a_pun": 0.01, "beta_f": 10},
+    {"a_rew": 0.5, "a_pun": 0.5, "K": 0, "beta_f": 1, "beta_p": 0},
+]
+model = Model(
+    "orl", parameters, start, learn, choose, "Outcome-Representation Learning (Haines et al., 2018)", starts=starts
+)

@@ -37,4 +37,18 @@ parameters = [
     Parameter("eps_neg", -1, 1, "urge to stay (above 0) or switch after a net loss", limits=(-10, 10)),
     Parameter("w_ev", 0, 1, "weight of expected value against perseveration"),
 ]
-model = Model("vpp", parameters, start, learn, choose, "Value-Plus-Perseveration (Worthy, Pang and Byrne, 2013)")
+# Where perseveration never fades, it counts choices, and must be weighed very lightly. The likelihood often has its
+# highest peak there, although that holds next to none of the posterior.
+starts = [
+    {"A": A, "w": w, "a": a, "c": c, "d": 1, "eps_pos": 0, "eps_neg": 0, "w_ev": w_ev}
+    for A, w, a, c, w_ev in [
+        (0.5, 1.5, 0.03, 2.75, 0.95),
+        (0.1, 0.25, 0.03, 2.75, 0.95),
+        (0.1, 4.5, 0.03, 2.75, 0.95),
+        (0.1, 0.25, 0.003, 4.75, 0.99),
+        (0.1, 4.5, 0.003, 4.75, 0.99),
+    ]
+]
+model = Model(
+    "vpp", parameters, start, learn, choose, "Value-Plus-Perseveration (Worthy, Pang and Byrne, 2013)", starts=starts
+)

@@ -34,4 +34,7 @@ parameters = [
     Parameter("phi", -10, 10, "exploration bonus: above 0 seeks decks not taken lately", limits=(-100, 100)),
     CONSISTENCY,
 ]
-model = Model("vse", parameters, start, learn, choose, "Value plus Sequential Exploration (Ligneul, 2019)")
+starts = [{"a": 0, "phi": 0.6}]  # a thin peak lies where the urge to explore hardly returns
+model = Model(
+    "vse", parameters, start, learn, choose, "Value plus Sequential Exploration (Ligneul, 2019)", starts=starts
+)

@@ -4,7 +4,7 @@ import numpy as np
 
 from igtsim.arrays import Floats
 from igtsim.bench.bench import Bench
-from igtsim.bench.maximum import flattened
+from igtsim.bench.maximum import flat_starts, flattened
 from igtsim.core.maximum import Maximum, maximise
 from igtsim.errors import InputError
 from igtsim.models.model import Model
@@ -28,7 +28,7 @@ def highest_joint(bench: Bench, model: Model, trials: Trials, near: Floats, rng:
         return np.sum([parameter.log_prior(values[i]) for i, parameter in shaped], axis=0)
 
     target, starts = bench.target(flattened(model), trials), ((near - lows) / widths).clip(1e-13, 1 - 1e-13)
-    found = maximise(target, starts, rng, log_prior if shaped else None, _EFFORT)
+    found = maximise(target, starts, rng, log_prior if shaped else None, _EFFORT, flat_starts(model))
     return Maximum(lows[:, 0] + widths[:, 0] * found.point, found.value + constant)
 
 
