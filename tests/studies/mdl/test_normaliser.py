@@ -22,27 +22,24 @@ def cards(trials):
 def enumerated(model, trials, log_prior=lambda values: 0.0):
     """The log of the sum of every sequence's maximum, by a search that shares nothing with the package's.
 
-    It tries every corner, and points on faces and inside. Then it searches at random around the best, in steps of
-    many sizes, which are clipped to the faces.
+    Several climbers search at random around their best points, in steps of many sizes. They move in log odds, since
+    VPP has thin ridges along the faces: one climber on the parameters' own scale leaves its sum 0.07 too low.
     """
     rng, d = np.random.default_rng(0), len(model.parameters)
     lows, highs = np.array([(p.low, p.high) for p in model.parameters], float).T[..., None]
-    corners = np.array(list(itertools.product([0.0, 1.0], repeat=d))).T
-    first = lows + (highs - lows) * np.hstack([corners, rng.uniform(-0.3, 1.3, (d, 30 * d**2)).clip(0, 1)])
-    shape = (3 * d - 2, d, 48 * d)
-    steps = (highs - lows) * rng.normal(size=shape) * 0.003 ** rng.random((shape[0], 1, shape[2]))
-    steps *= rng.random(shape) < 0.6
+    climbers = np.arange(d * d // 2)
+    first, shape = rng.normal(size=(d, len(climbers), 64)), (d * d // 2 + 2 * d + 2, d, len(climbers), 16)
+    steps = 6 * rng.normal(size=shape) * 0.03 ** rng.random((shape[0], 1, *shape[2:])) * (rng.random(shape) < 0.5)
+    steps[..., 0] = 0
     games = deal_out(np.array(list(itertools.product(range(4), repeat=trials))), cards(trials))
     maxima = []
     for sequence in range(4**trials):
-        function, best = Bench().likelihood(model, games.trials(sequence)), -np.inf
-        values = first
+        function, odds = Bench().likelihood(model, games.trials(sequence)), first
         for step in steps:
-            heights = function(values) + log_prior(values)
-            if heights.max() > best:
-                best, peak = heights.max(), values[:, [heights.argmax()]]
-            values = np.minimum(np.maximum(peak + step, lows), highs)
-        maxima.append(best)
+            values = lows + (highs - lows) / (1 + np.exp(-odds.reshape(d, -1)))
+            heights = (function(values) + log_prior(values)).reshape(len(climbers), -1)
+            odds = odds[:, climbers, heights.argmax(axis=1), None].clip(-9, 9) + step
+        maxima.append(heights.max())
     return np.logaddexp.reduce(maxima)
 
 
@@ -54,7 +51,7 @@ def estimated(model, trials, sequences):
 def test_six_trials_agree_with_enumeration(name):
     model = find_model(name)
     exact = enumerated(model, 6) - sum(math.log(p.high - p.low) for p in model.parameters)
-    found = normaliser(estimated(model, 6, 3000))
+    found = normaliser(estimated(model, 6, 6000 if name == "vpp" else 3000))  # with 3000, its error is 0.04 to 0.06
     assert found.warning == ""
     assert found.se < 0.06
     assert abs(found.log_value - exact) < 3 * found.se
