@@ -25,6 +25,8 @@ _FORMULA = r"'*(?: *[=+\-@]|[\t\r])"
 _NEEDS_APOSTROPHE = re.compile(_FORMULA)
 _HAS_APOSTROPHE = re.compile("'" + _FORMULA)
 
+_ROWS_AT_ONCE = 10_000
+
 # From 3.1, pandas always reads floats exactly and warns about the option.
 _EXACT_FLOATS = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
 
@@ -61,24 +63,42 @@ def original_text(cell: str) -> str:
 def _cell(value: object) -> object:
     if pd.api.types.is_bool(value):
         return "true" if value else "false"
-    return _inert(value) if isinstance(value, str) else value
+    return value
+
+
+def _cells(values: list[object]) -> list[object]:
+    """Labels repeat, so each is looked at once."""
+    labels = {text: _inert(text) for text in {value for value in values if isinstance(value, str)}}
+    return [labels[value] if isinstance(value, str) else _cell(value) for value in values]
+
+
+def _with_plain_floats(rows: pd.DataFrame) -> pd.DataFrame:
+    """Python writes the same digits as numpy, in half the time."""
+    rows = rows.copy(deep=False)
+    if floats := [position for position, dtype in enumerate(rows.dtypes) if dtype == "float64"]:
+        rows.isetitem(floats, rows.iloc[:, floats].astype(object))
+    return rows
 
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write a UTF-8 CSV file, all at once or not at all. Its folder is made if need be."""
     path = Path(path)
-    safe = frame.copy(deep=False)
+    safe, has_cr = frame.copy(deep=False), False
     for position, dtype in enumerate(frame.dtypes):
         if pd.api.types.is_bool_dtype(dtype) or not pd.api.types.is_numeric_dtype(dtype):
-            safe.isetitem(position, pd.Series([_cell(v) for v in frame.iloc[:, position]], frame.index, dtype=object))
+            cells = _cells(frame.iloc[:, position].tolist())
+            has_cr |= any("\r" in text for text in set(map(str, cells)))
+            safe.isetitem(position, pd.Series(cells, frame.index, dtype=object))
     safe.columns = [_inert(str(name)) for name in frame.columns]
     partial = path.parent / f".{uuid.uuid4().hex}.partial"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             # With CRLF as the line end, as in RFC 4180, cells that hold a bare CR are quoted too.
-            has_cr = any("\r" in str(v) for _, cells in safe.items() if cells.dtype == object for v in cells)
-            safe.to_csv(partial, index=False, encoding="utf-8", lineterminator="\r\n" if has_cr else "\n")
+            with partial.open("w", encoding="utf-8", newline="") as file:
+                for first in range(0, max(len(safe), 1), _ROWS_AT_ONCE):
+                    rows = _with_plain_floats(safe.iloc[first : first + _ROWS_AT_ONCE])
+                    rows.to_csv(file, index=False, header=not first, lineterminator="\r\n" if has_cr else "\n")
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

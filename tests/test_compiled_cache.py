@@ -68,3 +68,13 @@ def test_a_damaged_cache_is_rebuilt(start, tmp_path):
 def test_each_kind_of_processor_has_its_own_folder(start, tmp_path):
     assert output(start("float64")) == output(start("float64", NUMBA_CPU_NAME="generic")) == "36 compiled 1"
     assert len({path.parent for path in (tmp_path / "cache").rglob("*") if path.is_file()}) == 2
+
+
+def test_an_edit_to_a_called_function_in_another_file_is_noticed(tmp_path):
+    caller = "from helper import step\nfrom igtsim.jit import compiled\nprint(compiled(lambda x: step(x))(1))"
+    (tmp_path / "caller.py").write_text(caller)
+    environment = os.environ | {"IGTSIM_CACHE": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
+    for added in (1, 2):
+        (tmp_path / "helper.py").write_text(f"from igtsim.jit import inlined\nstep = inlined(lambda x: x + {added})")
+        printed = subprocess.check_output([sys.executable, "caller.py"], cwd=tmp_path, env=environment)
+        assert int(printed) == 1 + added

@@ -56,7 +56,7 @@ def _lasting(program: Program) -> set[int]:
 
 
 @cache
-def _tape(text: str) -> Tape:
+def tape_of(text: str) -> Tape:
     program = Program.from_text(text)
     kinds = OPERATIONS + _LEAVES
     code = [(kinds.index(node.kind), *node.arguments, 0, 0, 0)[:4] for node in program.nodes]
@@ -70,6 +70,26 @@ def _tape(text: str) -> Tape:
     values = np.array([node.value for node in program.nodes], dtype=float)
     choosing = bool(program.first), program.probabilities, PROBABILITY_TOLERANCE, program.response == PLAY_OR_PASS
     return Tape(np.array(code), values, steps, outputs, len(program.start), *choosing)
+
+
+@inlined
+def operate(operation: int, a: float, b: float) -> float:
+    """Any but the four basic operations, and the choice between two values."""
+    if operation == ABS:
+        return abs(a)
+    if operation == EXP:
+        return np.exp(a)
+    if operation == LOG:
+        return np.log(a)
+    if operation == SQRT:
+        return np.sqrt(a)
+    if operation == LT:
+        return 1.0 if a < b else 0.0
+    if operation == LE:
+        return 1.0 if a <= b else 0.0
+    if operation == EQ:
+        return 1.0 if a == b else 0.0
+    return _rare(operation, a, b)
 
 
 @compiled
@@ -113,20 +133,6 @@ def _apply(tape: Tape, rule: int, parameters: Floats, state: Floats, data: Float
             result = a * b
         elif operation == DIV:
             result = a / b
-        elif operation == ABS:
-            result = abs(a)
-        elif operation == EXP:
-            result = np.exp(a)
-        elif operation == LOG:
-            result = np.log(a)
-        elif operation == SQRT:
-            result = np.sqrt(a)
-        elif operation == LT:
-            result = 1.0 if a < b else 0.0
-        elif operation == LE:
-            result = 1.0 if a <= b else 0.0
-        elif operation == EQ:
-            result = 1.0 if a == b else 0.0
         elif operation == SELECT:
             result = b if a != 0 else nodes[code[node, 3]]
         elif operation == CONSTANT:
@@ -138,7 +144,7 @@ def _apply(tape: Tape, rule: int, parameters: Floats, state: Floats, data: Float
         elif operation >= WIN:
             result = data[operation - WIN]
         else:
-            result = _rare(operation, a, b)
+            result = operate(operation, a, b)
         nodes[node] = result
     numbers = True
     for i in range(len(out)):
@@ -223,19 +229,6 @@ def _play(
 
 
 @compiled
-def _follow(tape: Tape, parameters: Floats, responses: Ints, data: Floats, nodes: Floats, states: Floats) -> None:
-    for agent in range(len(states)):
-        own = states[agent]
-        for t in range(len(responses) + 1):
-            last = max(t - 1, 0)
-            if t and responses[last] >= 4:
-                for i in range(own.shape[1]):
-                    own[t, i] = own[last, i]
-            else:
-                _apply(tape, responses[last] if t else START, parameters[agent], own[last], data[last], nodes, own[t])
-
-
-@compiled
 def _step(tape: Tape, rule: int, parameters: Floats, state: Floats, data: Floats, nodes: Floats, out: Floats) -> None:
     _apply(tape, rule, parameters, state, data, nodes, out)
 
@@ -254,7 +247,7 @@ def play(program: Program, parameters: Floats, deal: Deal, luck: Floats, respons
     """
     if deal.version.play_or_pass != (program.response == PLAY_OR_PASS):
         raise ValueError("The model was made for another version of the task than these cards.")
-    tape, nodes, chances = _tape(program.text), np.zeros(len(program.nodes)), np.empty((*responses.shape, 4))
+    tape, nodes, chances = tape_of(program.text), np.zeros(len(program.nodes)), np.empty((*responses.shape, 4))
     cards, offers = np.ascontiguousarray(deal.cards / PAYOFF_UNIT), np.array(deal.offers, np.int64, order="C")
     table = _Table(cards, offers, deal.version.deck_size or 0, deal.version.by_trial)
     agent, trial, rule = _play(tape, np.array(parameters.T, order="C"), table, luck, responses, chances, nodes)
@@ -266,17 +259,9 @@ def play(program: Program, parameters: Floats, deal: Deal, luck: Floats, respons
     return chances
 
 
-def follow(program: Program, parameters: Floats, responses: Ints, wins: Floats, losses: Floats) -> Floats:
-    """The state at the start and after each of these trials: by column of `parameters`, trials seen, and variable."""
-    states = np.empty((parameters.shape[1], len(responses) + 1, len(program.start)))
-    data, nodes = np.column_stack([wins, losses, np.arange(1.0, len(responses) + 1)]), np.zeros(len(program.nodes))
-    _follow(_tape(program.text), np.array(parameters.T, order="C"), responses.astype(np.int64), data, nodes, states)
-    return states
-
-
 def step(program: Program, rule: int, parameters: Floats, state: Floats, data: Floats) -> Floats:
     """What one rule gives. `data` is the win, the loss and t."""
-    tape, nodes, out = _tape(program.text), np.zeros(len(program.nodes)), np.empty(len(_rules(program)[rule]))
+    tape, nodes, out = tape_of(program.text), np.zeros(len(program.nodes)), np.empty(len(_rules(program)[rule]))
     _step(tape, START, parameters, state, data, nodes, np.empty(0))
     _step(tape, rule, parameters, state, data, nodes, out)
     return out

@@ -13,6 +13,7 @@ import numba
 import numpy as np
 from numba.core import caching, cgutils, event, serialize
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic as intrinsic
 from numba.extending import lower_builtin, models, register_model, type_callable
 
@@ -62,7 +63,8 @@ def vector_operator(symbol: Any, generate: Callable[..., Any]) -> None:
 def compiled(function: Function) -> Function:
     """Compile on first use and keep the result on disk.
 
-    The cache notices edits to the function's own file and to this package, so a compiled function calls no other's.
+    The cache notices edits to this package, to the function's own file, and to the files of compiled functions that its
+    module has imported by name. So a compiled function calls no others.
     """
     if numba.config.DISABLE_JIT:
         return _needs_the_compiler  # type: ignore[return-value]
@@ -88,10 +90,10 @@ class _DiskCache(caching.NullCache):
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function, self._source = function, _source_digest(inspect.getfile(function))
+        self._function, self._source = function, digest(*sorted(map(_source_digest, _files(function, set()))))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # all that loading needs: numba's own cache also imports the rest of the compiler
         stored = recall(self._path(signature, context.codegen()))
         return None if stored is None else CompileResult._rebuild(context, *pickle.loads(stored))
 
@@ -105,6 +107,16 @@ class _DiskCache(caching.NullCache):
         code = function.__module__, function.__qualname__, function.__code__.co_firstlineno, self._source, captured
         tools = sys.version, numba.__version__, llvmlite.__version__, np.__version__, _own_digest()
         return cache_folder() / f"cpu-{digest(processor)[:12]}" / digest(code, tools, str(signature))
+
+
+def _files(function: Callable[..., Any], found: set[str]) -> set[str]:
+    """Its own, and those of all that it may call."""
+    if (file := inspect.getfile(function)) not in found:
+        found.add(file)
+        for value in function.__globals__.values():
+            if isinstance(value, numba.core.dispatcher.Dispatcher):
+                _files(value.py_func, found)
+    return found
 
 
 @cache

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from igtsim.arrays import Floats, Ints
-from igtsim.compiler import interpreter
+from igtsim.compiler import ensemble, interpreter
 from igtsim.compiler.likelihood import compile_likelihoods
 from igtsim.compiler.refusals import not_probabilities
 from igtsim.errors import InputError
@@ -32,6 +32,14 @@ def predict(model: Model, parameters: Floats, trials: Trials) -> Floats:
     cards = np.tile(np.transpose([trials.wins, trials.losses]), (1, len(DECKS), 1, 1))
     as_it_went = Deal(cards, trials.offers[None], replace(trials.version, deck_size=None, by_trial=True))
     return _interpret(model, parameters, as_it_went, np.zeros(responses.shape), responses)
+
+
+def mean_prediction(model: Model, parameters: Floats, trials: Trials) -> ensemble.Moments:
+    """The means and SDs of `predict` over the parameter vectors, by trial and deck."""
+    if found := ensemble.chances(model.program, parameters, trials):
+        return found
+    each = predict(model, parameters, trials)  # names the line
+    return ensemble.Moments(each.mean(axis=0), each.std(axis=0))
 
 
 def likelihoods(model: Model, games: Sequence[Trials]) -> Callable[[Ints, Floats], Floats]:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from igtsim.arrays import Floats
-from igtsim.compiler import interpreter
+from igtsim.compiler import ensemble
 from igtsim.models import behaviour
 from igtsim.models.model import Model
-from igtsim.task import DECKS, PAYOFF_UNIT, Trials
+from igtsim.task import DECKS, Trials
 
 _PER_DECK = (len(DECKS),)
-_NUMBERS_AT_ONCE = 200_000
 
 
 def _shapes(model: Model) -> list[tuple[str, tuple[int, ...]]]:
@@ -34,27 +33,15 @@ def moments(model: Model, parameters: Floats, trials: Trials) -> tuple[Floats, F
     count, size = parameters.shape[1], (len(trials), len(quantity_names(model)))
     if not count:
         return np.full(size, np.nan), np.full(size, np.nan)
-    # Measured from the first vector's values, what does not depend on the parameters gets an SD of exactly 0.
-    origin = np.nan_to_num(_quantities(model, parameters[:, :1], trials)[0], posinf=0, neginf=0)
-    sums, squares, step = np.zeros(size), np.zeros(size), max(_NUMBERS_AT_ONCE // origin.size, 1)
-    with np.errstate(all="ignore"):
-        for first in range(0, count, step):
-            gaps = _quantities(model, parameters[:, first : first + step], trials) - origin
-            sums += gaps.sum(axis=0)
-            squares += np.einsum("ntq,ntq->tq", gaps, gaps)
-        return origin + sums / count, np.sqrt(np.maximum(squares / count - (sums / count) ** 2, 0))
-
-
-def _quantities(model: Model, parameters: Floats, trials: Trials) -> Floats:
-    """By vector, trial and quantity. The probabilities and the state stand before the choice, the records after it."""
-    chances = behaviour.predict(model, parameters, trials)
-    amounts = trials.wins / PAYOFF_UNIT, trials.losses / PAYOFF_UNIT
-    states = interpreter.follow(model.recorder.program, parameters, trials.responses, *amounts)
-    size = len(model.program.start)
-    records = np.where(trials.drew[:, None], states[:, 1:, size:], np.nan)
-    values = np.concatenate([chances, states[:, :-1, :size], records], axis=2)
-    columns = np.column_stack(list(_columns(model, trials)))
-    return values[:, np.arange(len(trials))[:, None], columns]
+    chances = behaviour.mean_prediction(model, parameters, trials)
+    states, own = ensemble.states(model.recorder.program, parameters, trials), len(model.program.start)
+    places = np.arange(len(trials))[:, None], np.column_stack(list(_columns(model, trials)))
+    # The probabilities and the state stand before the choice, the records after it.
+    means, sds = (
+        np.hstack([chance, state[:-1, :own], np.where(trials.drew[:, None], state[1:, own:], np.nan)])[places]
+        for chance, state in zip(chances, states, strict=True)
+    )
+    return means, sds
 
 
 def _columns(model: Model, trials: Trials) -> Iterator[np.ndarray]:

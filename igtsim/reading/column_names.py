@@ -108,6 +108,7 @@ RESPONSE = f"{_RESPONSE}|{_KEY}"
 
 
 @lru_cache(maxsize=4096)
+@lru_cache(4096)
 def simplified(name: str) -> str:
     """`Win ($)`, `WIN` and ` win` are one name."""
     text = unicodedata.normalize("NFKC", name[:100]).casefold()

@@ -8,7 +8,7 @@ import logging
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -133,12 +133,28 @@ def _vector(sheet: Canvas, kind: str) -> bytes:
 
     file = io.BytesIO()
     # The fonts of other scripts are often not TrueType, and embedded as such they would make the PDF invalid.
-    with matplotlib.rc_context({"pdf.fonttype": 3} if kind == "pdf" and _needs_other_fonts(sheet) else {}):
+    with (
+        matplotlib.rc_context({"pdf.fonttype": 3} if kind == "pdf" and _needs_other_fonts(sheet) else {}),
+        _glyphs_alone(),
+    ):
         sheet.savefig(file, format=kind, metadata=_UNDATED[kind])
     if kind == "pdf":
         return file.getvalue()
     ours = ", ".join(f"'{name}'" for name in _settings()["font.family"])  # an SVG's reader may lack them
     return file.getvalue().replace(ours.encode(), b"'DejaVu Sans', Arial, sans-serif")
+
+
+@contextmanager
+def _glyphs_alone() -> Iterator[None]:
+    """A PDF file has its letters placed already. Trimming the font's tables for that took a quarter of a report."""
+    from fontTools import subset
+
+    options = subset.Options
+    subset.Options = partial(options, drop_tables=[*options().drop_tables, "GDEF", "GPOS", "GSUB", "MATH", "kern"])
+    try:
+        yield
+    finally:
+        subset.Options = options
 
 
 def _needs_other_fonts(sheet: Canvas) -> bool:

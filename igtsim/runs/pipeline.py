@@ -48,9 +48,12 @@ def execute(
     ):
         if out:
             mark_unfinished(out, overwrite)
+        ready_to_draw = partial(_prepare_to_draw, [plan.variants[0].study.kind for plan in plans])
+        if out and len(everything) == 1:  # it runs in this process, so a worker that was started ahead is idle
+            crew.prepare(ready_to_draw)
         outcome = run_stages(list(cases.values()), execution, store, partial(bench.warm_up, used_models(plans)), crew)
-        if out:
-            crew.prepare(partial(_prepare_to_draw, [plan.variants[0].study.kind for plan in plans]))
+        if out and len(everything) > 1:
+            crew.prepare(ready_to_draw)
         results = _assemble(plans, cases, outcome, bench)
         if out:
             from igtsim.runs.report import write_pages

@@ -10,6 +10,7 @@ from igtsim.statistics.intervals import Z_95
 
 _SHUFFLES = 200
 _MOST_PAIRED = 150  # of each group, since the pairs grow with the square of the people
+_TIE = 5e-13
 _RIDGE = 0.05  # of a measure's variance
 
 
@@ -21,12 +22,17 @@ class Auc(NamedTuple):
     upper: float
 
 
+def _ranks(values: Floats) -> Floats:
+    """From 1, with ties at their mean. SciPy's takes longer to import than all else here takes to run."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right") + 1) / 2
+
+
 def normal_scores(values: Floats) -> Floats:
     """By person and measure. Ranks keep a few extreme people from setting the rule."""
     from scipy.special import ndtri
-    from scipy.stats import rankdata
 
-    return ndtri(rankdata(values, axis=0) / (len(values) + 1))
+    return ndtri(np.apply_along_axis(_ranks, 0, values) / (len(values) + 1))
 
 
 def left_out_probabilities(scores: Floats, groups: Ints) -> Floats:
@@ -61,21 +67,22 @@ def left_out_auc(scores: Floats, is_member: np.ndarray, rng: np.random.Generator
 
 def plain_auc(values: Floats, is_member: np.ndarray) -> Auc:
     """Of one measure, in the direction that suits the sample."""
-    from scipy.stats import rankdata
-
     members, others = int(is_member.sum()), int((~is_member).sum())
-    auc = (rankdata(values)[is_member].mean() - (members + 1) / 2) / others
+    auc = (_ranks(values)[is_member].mean() - (members + 1) / 2) / others
     return _with_interval(max(auc, 1 - auc), members, others, 1.0)
 
 
 def _paired_auc(white: Floats, is_member: np.ndarray) -> float:
-    ours, theirs = white[is_member], white[~is_member]
-    one, other, shares = ours[:_MOST_PAIRED], theirs[:_MOST_PAIRED], (1 / (len(ours) - 1), 1 / (len(theirs) - 1))
-    direction = shares[0] * ours.sum(axis=0) - shares[1] * theirs.sum(axis=0)
+    ours, theirs = np.flatnonzero(is_member), np.flatnonzero(~is_member)
+    one, other = white.take(ours[:_MOST_PAIRED], axis=0), white.take(theirs[:_MOST_PAIRED], axis=0)
+    shares = 1 / (len(ours) - 1), 1 / (len(theirs) - 1)
+    direction = np.where(is_member, shares[0], -shares[1]) @ white
     # (one − other) · (direction less both people's parts in it)
-    own = one @ direction - shares[0] * (one**2).sum(axis=1), other @ direction + shares[1] * (other**2).sum(axis=1)
-    leads = own[0][:, None] - own[1] + sum(shares) * one @ other.T
-    return float((1 + np.sign(leads.round(12)).mean()) / 2)
+    own = one @ direction - shares[0] * np.vecdot(one, one), other @ direction + shares[1] * np.vecdot(other, other)
+    leads = sum(shares) * one @ other.T
+    leads += own[0][:, None]
+    balance = np.count_nonzero(leads > own[1] + _TIE) - np.count_nonzero(leads < own[1] - _TIE)
+    return float((1 + balance / leads.size) / 2)
 
 
 def _variance(auc: Floats | float, members: int, others: int) -> Floats:

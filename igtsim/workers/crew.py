@@ -45,14 +45,14 @@ class Crew:
             workers.close()
 
     def prepare(self, for_map: Callable[[], object]) -> None:
-        """Has the idle workers call this, if `map` is going to use them."""
-        if self._workers and self._workers.size > 1:
+        """Has the idle workers call this, since `map` is going to use them."""
+        if self._workers:
             for _ in range(self._workers.size):
                 self._workers.submit(None, Errand.of(for_map))
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-        """As the built-in one, for a function without side effects. Several workers, if there are, start on it now."""
-        if not (self._workers and self._workers.size > 1):
+        """As the built-in one, for a function without side effects. The workers, if there are any, start on it now."""
+        if not self._workers:
             return map(function, items)
         calls = [partial(function, item) for item in items]
         for ticket, call in enumerate(calls):

@@ -8,6 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -77,16 +78,23 @@ def prediction_row(fitted: Fitted, rng: np.random.Generator) -> dict[str, Any]:
     trials, draws = fitted.trials, few_draws(fitted, rng)
     made, accuracy = trials.responses, math.nan
     if draws.shape[1]:
-        accuracy = _hits(trials.response_chances(behaviour.predict(fitted.model, draws, trials).mean(axis=0)), made)
-    options = trials.options
+        accuracy = _hits(trials.response_chances(behaviour.mean_prediction(fitted.model, draws, trials).means), made)
+    baseline_accuracy, baseline = _baseline(trials)
     return {
         "model": fitted.model.name,
         "accuracy": accuracy,
-        "baseline_accuracy": _hits((np.bincount(made, minlength=options.shape[1]) + 1) * options, made),
-        "log_bf_baseline": fitted.estimate.evidence.log_evidence - baseline_log_evidence(trials),
+        "baseline_accuracy": baseline_accuracy,
+        "log_bf_baseline": fitted.estimate.evidence.log_evidence - baseline,
         "se": fitted.estimate.evidence.se,
         "reliable": not fitted.estimate.warning,
     }
+
+
+@lru_cache(1)
+def _baseline(trials: Trials) -> tuple[float, float]:
+    """Its accuracy and log evidence. One game is fitted by model after model."""
+    options, made = trials.options, trials.responses
+    return _hits((np.bincount(made, minlength=options.shape[1]) + 1) * options, made), baseline_log_evidence(trials)
 
 
 def _hits(scores: Floats | Ints, made: Ints) -> float:
