@@ -118,8 +118,9 @@ class _FittedPartOnly:
         right, runs = self.right.in_runs(count)
         return _FittedPartOnly(right, self.share), runs
 
-    def draw_runs(self, runs: Ints, rng: np.random.Generator) -> Reals:
-        return self.right.draw_runs(runs, rng)
+    def draw_runs(self, runs: Ints, rng: np.random.Generator) -> tuple[Reals, Floats, Reals]:
+        draws, points, _ = self.right.draw_runs(runs, rng)
+        return draws, points, self.log_density(draws)
 
     def to_cube(self, draws: Reals) -> Floats:
         return self.right.to_cube(draws)

@@ -39,19 +39,30 @@ def _run_program(typing_context: Any, text: Any, arrays: Any) -> Any:
 
 
 @cache
-def _kernel(written: str, restricted: bool) -> tuple[Callable[..., None], Stages]:
+def _kernel(written: str, restricted: bool) -> tuple[Callable[..., bool], Stages]:
     program = factored(Program.from_text(written))
     text = (replace(program, response=AMONG_OFFERED) if restricted else program).text
 
     def kernel(
-        games: Ints, parameters: Reals, out: Floats, ends: Ints, cards: Ints, amounts: Reals, *tables: Reals
-    ) -> None:
-        width = len(tables[0]) // cards.shape[1]
+        games: Ints,
+        parameters: Reals,
+        out: Floats,
+        ends: Ints,
+        cards: Ints,
+        amounts: Reals,
+        by_trial: Reals,
+        by_outcome: Reals,
+    ) -> bool:
+        """Says whether all the values are finite."""
+        squares, width = 0.0, len(by_trial) // cards.shape[1]
         for n in range(len(games)):
             first, last, distinct = ends[games[n], 0], ends[games[n], 1], ends[games[n], 2]
             game = (cards[0][first:last], amounts[0][first:last], amounts[1][first:last], cards[1][first:last])
-            trial_table = tables[0][first * width : last * width]
-            _run_program(text, (parameters[n], out[n], *game, cards[2][first:distinct], trial_table, tables[1]))
+            trial_table = by_trial[first * width : last * width]
+            _run_program(text, (parameters[n], out[n], *game, cards[2][first:distinct], trial_table, by_outcome))
+            for vector in range(out.shape[1]):
+                squares += out[n, vector] * out[n, vector]
+        return math.isfinite(squares)
 
     # The name covers the program and the code that translates it, so the disk cache cannot serve a stale kernel.
     translators = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
@@ -119,13 +130,13 @@ def compile_likelihoods(
             padded = np.zeros((*parameters.shape[:2], width), dtype)
             padded[..., :count] = parameters
         values = np.empty((len(numbers), padded.shape[2]))
-        kernel(numbers, np.ascontiguousarray(padded, dtype), values, *tabled[single])
+        finite = kernel(numbers, np.ascontiguousarray(padded, dtype), values, *tabled[single])
         if count < width:
             values = values[:, :count]
-        if not math.isfinite(squares := np.vdot(values, values)):  # `dot` would warn of an overflow
+        if not finite and not np.isfinite(values).all():  # the padding may be to blame
             if single:  # perhaps only an overflow
                 return log_likelihoods(numbers, parameters.astype(np.float64))
-            if explain and math.isnan(squares):
+            if explain and np.isnan(values).any():
                 game, vector = np.argwhere(np.isnan(values))[0]
                 explain(numbers[game], parameters[game, :, vector])
         return values

@@ -30,7 +30,8 @@ class Density(Protocol):
         A density that cannot spread its draws evenly has no runs.
         """
 
-    def draw_runs(self, runs: Ints, rng: np.random.Generator) -> Reals: ...
+    def draw_runs(self, runs: Ints, rng: np.random.Generator) -> tuple[Reals, Floats, Reals]:
+        """The draws, their points on the cube, and their log density there."""
 
     def to_cube(self, draws: Reals) -> Floats: ...
 
@@ -76,14 +77,13 @@ class Mixture:
     def in_runs(self, count: int) -> tuple["Mixture", Ints | None]:
         if self.w_is > MOST_W_IS_IN_RUNS:
             return self, None
-        runs = allot((1 - self.w_is) * self.components.shares, count)
-        fitted = self.components.with_shares(runs)
-        if self.w_is:
-            runs = np.concatenate([runs, allot(np.array([self.w_is]), count)])
-        return Mixture(fitted, self.history, self.w_is, runs[-1] / runs.sum() if self.w_is else 0.0), runs
+        runs = allot([(1 - self.w_is) * share for share in self.components.shares.tolist()], count)
+        from_prior = allot([self.w_is], count) if self.w_is else []
+        fitted, prior_share = self.components.with_shares(np.array(runs)), sum(from_prior) / sum(runs + from_prior)
+        return Mixture(fitted, self.history, self.w_is, prior_share), np.array(runs + from_prior)
 
-    def draw_runs(self, runs: Ints, rng: np.random.Generator) -> Reals:
-        return self.components.draw_runs(runs, rng)
+    def draw_runs(self, runs: Ints, rng: np.random.Generator) -> tuple[Reals, Floats, Reals]:
+        return self.components.draw_runs(runs, float(self._prior_share), rng)
 
     def to_cube(self, draws: Reals) -> Floats:
         return probit.to_cube(draws)
@@ -136,7 +136,7 @@ class BetaProduct:
     def in_runs(self, count: int) -> tuple["BetaProduct", None]:
         return self, None
 
-    def draw_runs(self, runs: Ints, rng: np.random.Generator) -> Floats:
+    def draw_runs(self, runs: Ints, rng: np.random.Generator) -> tuple[Reals, Floats, Reals]:
         raise ValueError("A product of Betas has no runs.")
 
     def to_cube(self, draws: Reals) -> Floats:

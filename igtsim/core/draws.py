@@ -7,17 +7,28 @@ lucky draw in a narrow mode keeps its large weight until a component covers that
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from igtsim.arrays import Floats, Singles
+from igtsim.arrays import Floats, Ints, Singles
 from igtsim.core import history_kernels as kernels
-from igtsim.core import probit
+from igtsim.core import search_steps as steps
 from igtsim.core.even_draws import RUN
-from igtsim.core.history_kernels import NEED, TILT, WEIGHT, Z
+from igtsim.core.history_kernels import Z
 from igtsim.core.student import StudentMixture
 from igtsim.core.target import FitFailure, Target
 from igtsim.core.tuning import TUNING
+
+
+@cache
+def _tuned(dimension: int, scale: int) -> tuple[float, tuple[float, float, float, int, int, int, float]]:
+    """How much a proposal is widened, and the numbers that a refit takes."""
+    widening, narrowed_below = (
+        float(np.interp(dimension, TUNING.dimensions, values)) for values in (TUNING.widening, TUNING.narrowed_below)
+    )
+    sizes = TUNING.fit_points * scale, TUNING.points_per_component * dimension, TUNING.births
+    return widening, (narrowed_below, TUNING.lift_damping, TUNING.most_lift, *sizes, TUNING.least_share)
 
 
 class DrawHistory:
@@ -26,24 +37,22 @@ class DrawHistory:
     def __init__(self, target: Target, mixture: StudentMixture) -> None:
         self.target, self.mixture = target, mixture
         self.scale = max(target.dimension, TUNING.least_scale)  # batches and the number of components grow with this
-        self._widening = float(np.interp(target.dimension, TUNING.dimensions, TUNING.widening))
-        self._narrowed_below = float(np.interp(target.dimension, TUNING.dimensions, TUNING.narrowed_below))
+        self._widening, self._refitting = _tuned(target.dimension, self.scale)
         self._table = np.empty((Z + target.dimension, 0), np.float32)
         self._offset = math.nan  # taken off the log-likelihoods, which keeps their digits in single precision
 
     def start(self, count: int, rng: np.random.Generator) -> None:
         """Adds a batch of which half is from the prior, and half from a wider density."""
         wide = StudentMixture.around_prior(self.target.dimension, TUNING.wide)
-        self._draw(wide, wide.draw_runs(np.full(2, max(1, count // RUN // 2)), rng), 0.5)
+        self._draw(wide, np.full(2, max(1, count // RUN // 2)), 0.5, rng)
 
     def extend(self, count: int, rng: np.random.Generator) -> None:
         """Adds a batch from the mixture, and in part from a density wider than the prior."""
-        explorer, runs = self.mixture.as_explorer(count, self._widening)
-        self._draw(explorer, explorer.draw_runs(runs, rng), 0.0)
+        self._draw(*self.mixture.as_explorer(count, self._widening), 0.0, rng)
 
-    def _draw(self, proposal: StudentMixture, z: Singles, prior_share: float) -> None:
-        log_likelihood = self.target.rough(probit.to_cube(z))
-        self.add(z, log_likelihood, proposal.log_density_on_cube(z, prior_share), proposal, prior_share)
+    def _draw(self, proposal: StudentMixture, runs: Ints, prior_share: float, rng: np.random.Generator) -> None:
+        z, points, log_density = proposal.draw_runs(runs, prior_share, rng)
+        self.add(z, self.target.rough(points), log_density, proposal, prior_share)
 
     def add(
         self, z: Singles, log_likelihood: Floats, log_density: Singles, proposal: StudentMixture, prior_share: float
@@ -53,8 +62,9 @@ class DrawHistory:
             self._offset = float(log_likelihood.max())
         if self._offset == -math.inf:
             raise FitFailure("no draw has a finite log-likelihood")
-        at_old = proposal.log_density_on_cube(self._table[Z:], prior_share)
-        self._table = kernels.joined(self._table, z, log_likelihood, self._offset, at_old, log_density)
+        self._table = steps.extended(
+            self._table, z, log_likelihood, self._offset, log_density, proposal.for_density(), float(prior_share)
+        )
 
     def highest_power(self, least: float, ess: float) -> float:
         """Of the likelihood, from `least` to 1, at which the draws keep that effective sample size."""
@@ -65,23 +75,16 @@ class DrawHistory:
 
         Returns the notes on the draws that are left.
         """
-        table, notes = self._table, np.empty((3, self._table.shape[1]), np.float32)
-        ess = kernels.weigh(table, power, notes[WEIGHT])
-        kernels.lift_tails(table, notes, self._narrowed_below, TUNING.lift_damping, TUNING.most_lift)
-        kernels.lean(table, notes, power)
-        self._table, notes = kernels.thinned(table, notes, TUNING.fit_points * self.scale, rng.random())
-        z, mixture = self._table[Z:], self.mixture
-        wanted = min(most, int(ess / (TUNING.points_per_component * self.target.dimension)))
-        if wanted > len(mixture):
-            mixture = mixture.grown(z, notes[WEIGHT] * notes[NEED], min(wanted - len(mixture), TUNING.births), rng)
-        self.mixture = mixture.fitted(z, notes[WEIGHT], 1)
+        how = float(power), most, rng.random(2), self._refitting, self.mixture.work(TUNING.births)
+        self._table, notes, shares, means, scales = steps.refitted(self._table, self.mixture.parts, *how)
+        self.mixture = StudentMixture(shares, means, scales)
         return notes
 
     def settle(self, rng: np.random.Generator) -> StudentMixture:
         """Refits to the posterior itself, with more components. Returns the proposal to estimate with."""
         most = max(int(TUNING.components * self.scale), len(self.mixture) + TUNING.late_births)
         notes = self.refit(1.0, most, rng)
-        owned = self.mixture.owned(self._table[Z:], notes[WEIGHT] / notes[TILT])
+        owned = steps.owned(self._table, notes, self.mixture.parts, self.mixture.work())
         return self.mixture.as_proposal(owned**TUNING.evenness, self._widening)
 
 

@@ -5,12 +5,12 @@ equally likely shells. On these models' posteriors that leaves a third of the va
 """
 
 import math
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
 
 from igtsim.arrays import Floats, Ints, Singles
-from igtsim.core.tiles import scratch
 from igtsim.jit import compiled, inlined
 from igtsim.jit.vectors import TILE, full_tile, larger, load_tile, log, smaller, store
 
@@ -31,7 +31,6 @@ def _directions(dimension: int) -> Singles:
     return np.ascontiguousarray(x.T / np.sqrt((x * x).sum(axis=1)), np.float32)
 
 
-@cache
 def _radii(dimension: int, dof: int) -> Singles:
     """The quantiles of the distance from the centre: a row for Student's t, and one for the normal."""
     logs = np.linspace(-30 / dimension, 7, 8000)
@@ -74,10 +73,20 @@ def _find_radii(shells: Singles, luck: Singles, table: Singles) -> None:
 
 
 @compiled
-def _place(
-    runs: Ints, means: Floats, roots: Floats, design: tuple[Singles, ...], luck: tuple[Singles, ...], z: Singles
+def place(
+    runs: Ints,
+    means: Floats,
+    roots: Floats,
+    design: tuple[Singles, ...],
+    luck: tuple[Singles, ...],
+    points: Singles,
+    z: Singles,
 ) -> None:
-    (directions, radii, shells, points), (normals, uniforms), run = design, luck, 0
+    """runs[k] independent runs from each Student-t component, then runs[-1] from the standard normal if it has one.
+
+    `points` is room for one run.
+    """
+    (directions, radii, shells), (normals, uniforms), run = design, luck, 0
     for k in range(len(runs)):
         from_prior = k == len(means)
         for _ in range(runs[k]):
@@ -93,25 +102,19 @@ def _place(
             run += 1
 
 
-_SHELLS = np.arange(RUN, dtype=np.float32)[None]
+@cache
+def design(dimension: int, dof: int) -> tuple[Singles, Singles, Singles]:
+    """What all runs share: the directions, the table of radii, and the shells' numbers."""
+    return _directions(dimension), _radii(dimension, dof), np.arange(RUN, dtype=np.float32)[None]
 
 
-def draw_runs(runs: Ints, means: Floats, roots: Floats, dof: int, rng: np.random.Generator) -> Singles:
-    """runs[k] independent runs from each Student-t component, then runs[-1] from the standard normal if it has one."""
-    dimension, count = means.shape[1], sum(runs.tolist())
-    normals = rng.standard_normal((count, dimension * (dimension + 1) // 2), np.float32)
-    design = _directions(dimension), _radii(dimension, dof), _SHELLS, scratch(dimension, RUN)
-    z = np.empty((dimension, count * RUN), np.float32)
-    _place(runs, means, roots, design, (normals, rng.random((count, RUN), np.float32)), z)
-    return z
+def luck(dimension: int, runs: int, rng: np.random.Generator) -> tuple[Singles, Singles]:
+    """For each run: normal numbers for its turn, and uniform ones for its radii."""
+    return rng.standard_normal((runs, dimension * (dimension + 1) // 2), np.float32), rng.random(
+        (runs, RUN), np.float32
+    )
 
 
-def allot(shares: Floats, count: int) -> Ints:
+def allot(shares: Iterable[float], count: int) -> list[int]:
     """Whole runs for about `count` draws. Two are the fewest whose spread gives an error."""
-    return np.maximum((shares * (count / RUN) + 0.5).astype(np.int64), 2)
-
-
-def run_errors(sums: Floats, runs: Ints) -> Floats:
-    """From runs' sums, on the last axis: terms whose squares add up to the variance of the sum of all."""
-    means = np.add.reduceat(sums, runs.cumsum() - runs, axis=-1) / runs
-    return (sums - means.repeat(runs, axis=-1)) * np.sqrt(runs / (runs - 1)).repeat(runs)
+    return [max(int(share * (count / RUN) + 0.5), 2) for share in shares]

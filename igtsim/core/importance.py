@@ -4,14 +4,15 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from igtsim.arrays import Floats, Ints, Reals
+from igtsim.core import weight_kernels as kernels
 from igtsim.core.densities import Density
-from igtsim.core.even_draws import RUN, run_errors
+from igtsim.core.even_draws import RUN
 from igtsim.core.target import FitFailure
-from igtsim.core.weights import normalised
 
 _BATCH = 8192  # draws at a time: they stay in cache, and memory does not grow with N beyond the weights
 MIN_ESS = 400
@@ -45,6 +46,19 @@ class Evidence:
         return ""
 
 
+class Normalised(NamedTuple):
+    largest: float  # of the log weights
+    weights: Floats  # they sum to 1
+    total: float  # their sum before that, in units of the largest
+    squares: float  # the sum of their squares
+
+
+def normalise(log_weights: Floats) -> Normalised:
+    if not math.isfinite(largest := float(log_weights.max())):
+        raise FitFailure("no importance weight is finite")
+    return Normalised(largest, *kernels.normalise(np.ascontiguousarray(log_weights, float), largest))
+
+
 @dataclass(frozen=True)
 class Batch:
     """Draws from a density, in its own coordinates."""
@@ -61,9 +75,13 @@ class Batch:
         return self.log_likelihood - self.log_density
 
     @cached_property
+    def normalised(self) -> "Normalised":
+        return normalise(self.log_weights)
+
+    @property
     def weights(self) -> Floats:
         """They sum to 1."""
-        return normalised(self.log_weights)
+        return self.normalised.weights
 
     def improved_density(self, rng: np.random.Generator) -> Density:
         return self.density.improved(self.draws, self.log_likelihood, self.log_density, rng)
@@ -76,8 +94,12 @@ def draw_batch(target: Callable[[Floats], Floats], density: Density, count: int,
     density, runs = density.in_runs(size)
     parts = []
     for _ in range(pieces):
-        draws = density.draw(size, rng) if runs is None else density.draw_runs(runs, rng)
-        parts.append((draws, points := density.to_cube(draws), target(points), density.log_density(draws)))
+        if runs is None:
+            draws = density.draw(size, rng)
+            points, log_density = density.to_cube(draws), density.log_density(draws)
+        else:
+            draws, points, log_density = density.draw_runs(runs, rng)
+        parts.append((draws, points, target(points), log_density))
     if pieces == 1:
         return Batch(density, *parts[0], runs)
     draws, points, log_likelihood, log_density = map(np.hstack, zip(*parts, strict=True))
@@ -100,20 +122,21 @@ def relative_variance(batch: Batch) -> float:
 
 def pooled(batches: Sequence[Batch]) -> Evidence:
     """Each weight's expectation is the evidence, whichever density it came from."""
+    if len(batches) == 1:
+        return _evidence(batches[0].log_weights, batches[0].normalised, batches[0].runs)
     runs = [batch.runs for batch in batches if batch.runs is not None]
     return summarise(np.concatenate([batch.log_weights for batch in batches]), np.concatenate(runs) if runs else None)
 
 
 def summarise(log_weights: Floats, runs: Ints | None = None) -> Evidence:
     """The log of the weights' mean, with its diagnostics."""
-    largest = float(log_weights.max())
-    if not math.isfinite(largest):
-        raise FitFailure("no importance weight is finite")
-    weights = np.exp(np.maximum(log_weights - largest, -300))
-    total = float(weights.sum())
-    weights *= 1 / total
+    return _evidence(log_weights, normalise(log_weights), runs)
+
+
+def _evidence(log_weights: Floats, normalised: Normalised, runs: Ints | None) -> Evidence:
+    largest, weights, total, squares = normalised
     se, errors = _error(weights, runs)
-    ess, log_mean = 1 / float(weights @ weights), largest + math.log(total / len(weights))
+    ess, log_mean = 1 / squares, largest + math.log(total / len(weights))
     return Evidence(log_mean, se, ess, pareto_k(weights), 1 / total, log_weights, errors)
 
 
@@ -121,8 +144,7 @@ def _error(weights: Floats, runs: Ints | None) -> tuple[float, Floats | None]:
     """The relative error of the mean of weights that sum to 1, and each run's part in it."""
     if runs is None:
         return math.sqrt(max(len(weights) * float(weights @ weights) - 1, 0) / max(len(weights) - 1, 1)), None
-    errors = run_errors(weights.reshape(-1, RUN).sum(axis=1), runs)
-    return math.sqrt(float(errors @ errors)), errors
+    return kernels.run_errors(weights, runs)
 
 
 def pareto_limit(count: int) -> float:
@@ -137,15 +159,4 @@ def pareto_k(weights: Floats) -> float:
     size = int(3 * math.sqrt(len(weights))) if len(weights) > 225 else len(weights) // 5
     if size < 5:
         return math.nan
-    top = np.sort(np.partition(weights, -size - 1)[-size - 1 :])
-    tail = top[1:] - top[0]
-    quartile = tail[int(size / 4 + 0.5) - 1]
-    if quartile <= 1e-12 * top[0]:
-        return math.nan
-    grid = 30 + int(math.sqrt(size))
-    rates = (1 - np.sqrt(grid / (np.arange(grid) + 0.5))) / (3 * quartile) + 1 / tail[-1]
-    shapes = np.log(1 - rates[:, None] * tail).mean(axis=1)
-    profile = size * (np.log(-rates / shapes) - shapes - 1)
-    belief = np.exp(profile - profile.max())
-    shape = float(np.log1p(-(rates @ belief) / belief.sum() * tail).mean())
-    return (size * shape + 5) / (size + 10)
+    return kernels.tail_shape(np.sort(np.partition(weights, -size - 1)[-size - 1 :]).astype(float, copy=False))

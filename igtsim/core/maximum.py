@@ -75,10 +75,11 @@ def maximise(
 def _climb(height: Height, climbers: Floats, drop: float, effort: int) -> Floats:
     """The climber that got highest."""
     leader, tolerance, near = climbers[0].copy(), _TOLERANCE / effort**2, _NEAR / effort**2
+    stencils = kernels.stencils(climbers)
     for step in range(_STEPS * effort):
-        tries = kernels.newton_steps(climbers, _doubles(height, kernels.stencils(climbers)), drop)
+        tries = kernels.newton_steps(climbers, _doubles(height, stencils), drop)
         patience = effort * _PATIENCE / (1 + step)
-        climbers = kernels.advance(
+        climbers, stencils = kernels.advance(
             climbers, _doubles(height, tries), leader, tolerance, patience, near, step < _HELD_STEPS
         )
         if not len(climbers):

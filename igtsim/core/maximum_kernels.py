@@ -215,10 +215,11 @@ def newton_steps(climbers: Floats, heights: Floats, drop: float) -> Floats:
 @compiled
 def advance(
     climbers: Floats, heights: Floats, leader: Floats, tolerance: float, patience: float, near: float, hold: bool
-) -> Floats:
+) -> tuple[Floats, Floats]:
     """Moves each climber to its best try. Drops those that have stopped, cannot catch up, or are near a higher one.
 
-    `leader` becomes the highest climber that there has been. Unless `hold`, faces let go of their climbers.
+    Returns the rest, and their `stencils`. `leader` becomes the highest climber that there has been. Unless `hold`,
+    faces let go of their climbers.
     """
     count, rows, dimension = climbers.shape
     before, reached = np.empty(count), np.empty(count)
@@ -245,7 +246,7 @@ def advance(
         if alone and gain > tolerance and gain * patience >= behind:
             _copy(climbers[n], kept[found])
             found += 1
-    return kept[:found]
+    return kept[:found], stencils(kept[:found])
 
 
 @inlined

@@ -44,11 +44,11 @@ def _tail_polynomial() -> Singles:
     return fitted.convert(kind=np.polynomial.Polynomial).coef[::-1].astype(np.float32)
 
 
-_TAIL = _tail_polynomial()
+TAIL = _tail_polynomial()
 
 
 @compiled
-def _tiles_to_cube(z: Singles, tail: Singles, unit: Floats) -> None:
+def tiles_to_cube(z: Singles, tail: Singles, unit: Floats) -> None:
     for first in range(0, len(z), TILE):
         value = load_tile(z, first)
         x = smaller(larger(value, 0.0 - value), _EDGE)
@@ -64,7 +64,7 @@ def _tiles_to_cube(z: Singles, tail: Singles, unit: Floats) -> None:
 def to_cube(z: Reals) -> Floats:
     """Whole tiles of singles take a faster way, which is as precise as they are."""
     if z.dtype == np.float32 and z.size % TILE == 0:
-        _tiles_to_cube(z.ravel(), _TAIL, unit := np.empty(z.size))
+        tiles_to_cube(z.ravel(), TAIL, unit := np.empty(z.size))
         return unit.reshape(z.shape)
     return _interpolate(np.ravel(z).astype(float, copy=False), _PIECES).reshape(z.shape)
 

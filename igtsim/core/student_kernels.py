@@ -218,6 +218,23 @@ def grow(
 
 
 @compiled
+def without_starved(shares: Floats, means: Floats, scales: Floats, least: float) -> int:
+    """Moves the components with at least that share to the front, with shares that sum to 1. Returns their number."""
+    alive, summed = 0, 0.0
+    for k in range(len(shares)):
+        if not shares[k] < least:
+            shares[alive], summed = shares[k], summed + shares[k]
+            for i in range(means.shape[1]):
+                means[alive, i] = means[k, i]
+                for j in range(means.shape[1]):
+                    scales[alive, i, j] = scales[k, i, j]
+            alive += 1
+    for k in range(alive if alive < len(shares) else 0):
+        shares[k] /= summed
+    return alive
+
+
+@compiled
 def widened(
     shares: Floats, means: Floats, scales: Floats, runs: float, evenness: float, by: float, explore: float, wide: float
 ) -> tuple[Ints, Floats, Floats, Floats]:

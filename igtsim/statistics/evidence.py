@@ -55,7 +55,10 @@ def bootstrap_se(log_weights: Floats, rng: np.random.Generator) -> float:
 
 def bootstrap_se_of_runs(run_errors: Floats, rng: np.random.Generator) -> float:
     """The same where only whole runs of draws are independent. It resamples each run's part in the error."""
-    totals = run_errors.take(rng.integers(len(run_errors), size=(_RESAMPLES, len(run_errors)))).sum(axis=1)
+    count = len(run_errors)  # raw bits are several times as quick as `integers`, and even to a few parts in a million
+    picks = rng.bit_generator.random_raw(_RESAMPLES * count // 2).view(np.uint32) * np.int64(count)
+    picks >>= 32
+    totals = run_errors.take(picks).reshape(_RESAMPLES, count) @ np.ones(count)
     return math.sqrt(totals @ totals / _RESAMPLES)
 
 

@@ -31,7 +31,13 @@ def estimate(log_likelihood, dimension, rng):
 """
 PARTS = {
     "likelihood": ("compiler/likelihood",),
-    "mixtures: fitting, densities, drawing": ("core/student", "core/variates", "core/even_draws", "core/tiles"),
+    "mixtures: fitting, densities, drawing": (
+        "core/student",
+        "core/variates",
+        "core/even_draws",
+        "core/tiles",
+        "core/search_steps",
+    ),
     "rest of the sampler and the weights": (
         "core/draws",
         "core/history",
@@ -41,10 +47,10 @@ PARTS = {
         "core/probit",
         "core/importance",
         "core/densities",
-        "core/weights",
+        "core/weight",
     ),
     "maximum likelihood": ("maximum",),
-    "absolute fit": ("absolute_fit", "compiler/interpreter"),
+    "absolute fit": ("absolute_fit", "compiler/interpreter", "compiler/ensemble"),
 }
 
 

@@ -5,7 +5,8 @@ import pytest
 from scipy import special, stats
 
 from igtsim.core import history_kernels as kernels
-from igtsim.core.even_draws import RUN, run_errors
+from igtsim.core import search_steps, weight_kernels
+from igtsim.core.even_draws import RUN
 from igtsim.core.history_kernels import LOG_BLEND, LOG_COPIES, LOG_LATEST, LOG_LIKELIHOOD, NEED, TILT, WEIGHT, Z
 from igtsim.core.student import StudentMixture
 
@@ -85,7 +86,7 @@ def test_a_step_of_expectation_maximisation():
     parts = list(zip(mixture.shares, mixture.means, mixture.scales, strict=True))
     densities = np.array([share * stats.multivariate_t(mean, scale, 6).pdf(z.T) for share, mean, scale in parts])
     owned, found = weights * densities / densities.sum(axis=0), mixture.fitted(z, weights, 1)
-    np.testing.assert_allclose([found.shares, mixture.owned(z, weights)], [owned.sum(axis=1)] * 2, rtol=1e-4)
+    np.testing.assert_allclose(found.shares, owned.sum(axis=1), rtol=1e-4)
     for k, (_, mean, scale) in enumerate(parts):
         offsets = z - mean[:, None]
         pulls, size = (
@@ -100,7 +101,7 @@ def test_a_step_of_expectation_maximisation():
 @pytest.mark.parametrize("dimension", [1, 3, 8])
 def test_each_draw_of_a_run_has_its_components_distribution(dimension):
     mixture, rng, count, dof = mixture_in(dimension), np.random.default_rng(3), 3000, 6 + dimension % 2
-    runs = mixture.draw_runs(np.full(3, count), rng).reshape(dimension, 3, count, RUN)
+    runs = mixture.draw_runs(np.full(3, count), 0.0, rng)[0].reshape(dimension, 3, count, RUN)
     one_a_run = runs[:, :, np.arange(count), rng.integers(RUN, size=count)].astype(float)
     chances = [stats.kstest(row, "norm").pvalue for row in one_a_run[:, 2]]
     for k in range(2):
@@ -112,9 +113,10 @@ def test_each_draw_of_a_run_has_its_components_distribution(dimension):
 
 def test_runs_are_more_even_than_independent_draws_and_their_spread_gives_the_error():
     mixture, rng, runs = mixture_in(4), np.random.default_rng(4), np.array([2, 6])
-    values = np.array([special.expit(mixture.draw_runs(runs, rng).sum(axis=0)) for _ in range(2000)], float)
+    values = np.array([special.expit(mixture.draw_runs(runs, 0.0, rng)[0].sum(axis=0)) for _ in range(2000)], float)
     sums = values.reshape(2000, 8, RUN).sum(axis=2)
-    assert (run_errors(sums, runs) ** 2).sum(axis=1).mean() == pytest.approx(sums.sum(axis=1).var(), rel=0.15)
+    errors = np.array([weight_kernels.run_errors(each, runs)[0] for each in values])
+    assert (errors**2).mean() == pytest.approx(sums.sum(axis=1).var(), rel=0.15)
     assert sums.sum(axis=1).var() < values.var() * 8 * RUN / 10
 
 
@@ -124,3 +126,44 @@ def test_new_components_are_small_copies_of_their_nearest_where_the_need_is():
     np.testing.assert_allclose(grown.shares, np.array([0.25, 0.75, 0.25, 0.25]) / 1.5)
     np.testing.assert_allclose(grown.means, [*mixture.means, z[:, 0], z[:, 2]], rtol=1e-6)
     np.testing.assert_allclose(grown.scales, [*mixture.scales, *mixture.scales / 2])
+
+
+def test_runs_come_with_their_points_and_their_density():
+    mixture = mixture_in(3)
+    z, points, log_density = mixture.draw_runs(np.array([1, 2, 1]), 0.25, np.random.default_rng(0))
+    np.testing.assert_allclose(points, stats.norm.cdf(z), atol=1e-6)
+    np.testing.assert_allclose(log_density, mixture.log_density_on_cube(z, 0.25), atol=1e-5)
+
+
+@pytest.mark.parametrize("most", [2, 4])
+def test_a_refit_in_one_call_is_its_steps_in_turn(table, most):
+    mixture, luck = mixture_in(3), np.array([0.3, np.random.default_rng(0).random()])
+    tuning = 0.2, 4.0, 9.0, 100, 2, 3, 1e-4
+    kept, notes, *found = search_steps.refitted(table, mixture.parts, 0.1, most, luck, tuning, mixture.work(3))
+    own = notes_on(table, 0.1)
+    kernels.lift_tails(table, own, 0.2, 4.0, 9.0)
+    kernels.lean(table, own, 0.1)
+    table, own = kernels.thinned(table, own, 100, 0.3)
+    grown = mixture.grown(table[Z:], own[WEIGHT] * own[NEED], most - 2, np.random.default_rng(0))
+    for actual, expected in zip(
+        [kept, *found], [table, *grown.fitted(table[Z:], own[WEIGHT], 1).parts[:3]], strict=True
+    ):
+        np.testing.assert_allclose(actual, expected, atol=1e-4)
+    untilted = mixture.fitted(table[Z:], own[WEIGHT] / own[TILT], 1).shares
+    np.testing.assert_allclose(search_steps.owned(kept, notes, mixture.parts, mixture.work()), untilted, rtol=1e-4)
+
+
+def test_a_component_that_owns_nothing_is_dropped():
+    mixture = StudentMixture(np.full(3, 1 / 3), np.array([[-1.0], [500.0], [1.0]]), np.ones((3, 1, 1)))
+    found = mixture.fitted(np.array([[-2.0, -1.0, 1.0, 2.0]]), np.ones(4), 1)
+    assert found.shares == pytest.approx([0.5, 0.5]) and found.means[0] == pytest.approx(-found.means[1], rel=1e-4)
+
+
+def test_resampling_and_the_error_of_a_weighted_mean():
+    rng, runs = np.random.default_rng(5), np.array([2, 3])
+    cube, weights, ordered = rng.random((2, 5 * RUN)), rng.dirichlet(np.ones(5 * RUN)), np.sort(rng.random(50))
+    points, variances = weight_kernels.resampled(cube, weights, runs, ordered, places := rng.permutation(50))
+    np.testing.assert_array_equal(points, cube[:, weights.cumsum().searchsorted(ordered)[places]])
+    sums = ((cube - (cube @ weights)[:, None]) * weights).reshape(2, 5, RUN).sum(axis=2)
+    by_part = [part.var(axis=1, ddof=1) * part.shape[1] for part in np.split(sums, [2], axis=1)]
+    np.testing.assert_allclose(variances, sum(by_part) / points.var(axis=1))
