@@ -34,7 +34,8 @@ def likelihoods_a_fit(pool):
 def test_the_pool_agrees_with_the_reference(data_folder, publish, tmp_path):
     pool = igtsim.read(data_folder / "steingroever2015", deck_size="none")
     ours = pd.concat(
-        igtsim.compare(pool, PAPERS_MODELS, seed=seed, out=tmp_path / str(seed))["evidence"] for seed in SEEDS
+        igtsim.compare(pool, PAPERS_MODELS, deck_size="none", seed=seed, out=tmp_path / str(seed))["evidence"]
+        for seed in SEEDS
     )
     fits = pd.read_csv(REFERENCE).merge(ours, "left", ["participant", "model"], suffixes=("_reference", ""))
     fits["gap"] = fits["log_evidence"] - fits["log_evidence_reference"]

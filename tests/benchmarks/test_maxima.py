@@ -32,7 +32,7 @@ def shortfall(model, game, rng):
 def test_a_much_longer_search_finds_little_more(data_folder, publish):
     rng, rows = np.random.default_rng(0), []
     real = {
-        POOL: games_of(igtsim.read(data_folder / "steingroever2015", deck_size="none")),
+        POOL: games_of(igtsim.read(data_folder / "steingroever2015")),
         "Ahn et al. (2014)": games_of(igtsim.read(data_folder / "ahn2014")),
     }
     for model in find_models(LEARNING_MODELS):

@@ -29,7 +29,7 @@ def arbitrate(pool, disputed):
         ranges, sums, shift = igtsim.list_models(model), 0, None
         for millions in range(1, MOST_MILLIONS + 1):
             draws = {row.parameter: rng.uniform(row.low, row.high, 1_000_000) for row in ranges.itertuples()}
-            values = igtsim.log_likelihood(model, trials, draws)
+            values = igtsim.log_likelihood(model, trials, draws, deck_size="none")
             shift = values.max() if shift is None else shift
             weights, terms = np.exp(values - shift), np.array([np.ones(len(values)), *draws.values()])
             sums = sums + np.array([terms @ weights, terms @ weights**2, terms**2 @ weights**2])
@@ -86,7 +86,7 @@ def test_both_recipes(data_folder, publish, tmp_path):
     # The default takes a second, in which a shared machine can be much slower or faster than usual. So it is repeated.
     for run, recipe in enumerate(["default"] * REPEATS + ["paper"] + ["default"] * REPEATS):
         results[recipe] = igtsim.compare(
-            pool, PAPERS_MODELS, participants=PEOPLE, recipe=recipe, out=tmp_path / str(run), jobs=1
+            pool, PAPERS_MODELS, participants=PEOPLE, recipe=recipe, deck_size="none", out=tmp_path / str(run), jobs=1
         )
         spent = json.loads((tmp_path / str(run) / "run.json").read_text())["cpu_seconds"]
         times.setdefault(recipe, []).append(sum(spent.values()) / PEOPLE)
