@@ -83,7 +83,7 @@ def test_two_workers(data_folder, sections, tmp_path):
     pool = data_folder / "steingroever2015"
     one, two = (compare(pool, "--jobs", jobs, "--out", tmp_path / str(jobs))[0] for jobs in (1, 2))
     assert (tmp_path / "1/evidence.csv").read_bytes() == (tmp_path / "2/evidence.csv").read_bytes()
-    serial = compare(pool, "--out", tmp_path / "2")[0]  # a finished run has no case left to fit
+    serial = compare(pool, "--jobs", 1, "--out", tmp_path / "2")[0]  # a finished run has no case left to fit
     with ThreadPoolExecutor() as threads:
         pair = max(threads.map(lambda name: compare(pool, "--jobs", 1, "--out", tmp_path / name)[0], "ab"))
     findings = [
@@ -94,6 +94,18 @@ def test_two_workers(data_folder, sections, tmp_path):
         f"{2 * one / pair:.2f} times the work of one.",
     ]
     sections.append(Section("Workers", findings))
+
+
+def test_regressors(data_folder, sections, tmp_path):
+    pool = data_folder / "steingroever2015"
+    plain = compare(pool, "--out", tmp_path / "plain")[0]
+    seconds, memory = compare(pool, "--regressors", "--out", tmp_path / "regressors")
+    rows = len(pd.read_csv(tmp_path / "regressors/regressors.csv", usecols=["trial"]))
+    finding = (
+        f"With {rows:,} rows of regressors the pool takes {seconds:.0f} s and {memory:.0f} MiB; without, {plain:.0f} s."
+    )
+    sections.append(Section("Regressors", [finding]))
+    assert rows == len(PAPERS_MODELS) * len(igtsim.read(pool))
 
 
 def test_ten_times_the_participants(sections, tmp_path):

@@ -8,14 +8,14 @@ from itertools import islice
 import numpy as np
 
 from igtsim.errors import InputError
-from igtsim.reading.column_names import CORE, NAMES, OUTCOMES, RESPONSE, ROLES, columns_named, fits, simplified
+from igtsim.reading.column_names import CORE, NAMES, OUTCOMES, RESPONSE, ROLES, columns_named, fits
 from igtsim.reading.deck_labels import NO_CHOICE, deck_code, deck_codes, plain_label
 from igtsim.reading.formats.columns import Column, Header
 from igtsim.reading.formats.grids import Grid
 from igtsim.reading.layouts.deck_column import by_deck_labels
 from igtsim.reading.layouts.ids import id_parts, joined_ids
 from igtsim.reading.layouts.other_tasks import says_play_or_pass, tells_tasks_apart
-from igtsim.reading.layouts.programs import ANY_NAME, LAYOUTS, TRIAL_TABLE, Layout
+from igtsim.reading.layouts.programs import LAYOUTS, TRIAL_TABLE, Layout, is_known_name
 from igtsim.reading.layouts.text_table import TextTable, Wanted
 from igtsim.reading.limits import check_limit
 from igtsim.reading.numerals import parse_numbers
@@ -95,7 +95,7 @@ def positions_of(name: str, header: Header) -> list[int]:
 
 def match_header(header: Header, request: Request) -> Match:
     names = header.names
-    known = {k: name for k, name in enumerate(names) if ANY_NAME.fullmatch(simplified(name))}
+    known = {k: name for k, name in enumerate(names) if is_known_name(name)}
     layout = next(each for each in LAYOUTS if all(any(fits(p, n) for n in known.values()) for p in each.signature))
     found = {role: positions_of(name, header) for role, name in request.columns.items()}
     if parts := id_parts(request.columns.get("participant", ""), names):

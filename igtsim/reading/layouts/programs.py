@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
 
-from igtsim.reading.column_names import NAMES
+from igtsim.reading.column_names import NAMES, simplified
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,18 @@ LAYOUTS = (
     Layout("table"),
 )
 
-ANY_NAME = re.compile(
-    "|".join(chain(*NAMES.values(), *(chain(layout.signature, *layout.names.values()) for layout in LAYOUTS)))
-)
+
+@cache
+def _any_name() -> re.Pattern[str]:
+    """It is slow to compile, and a worker never needs it."""
+    own = (chain(layout.signature, *layout.names.values()) for layout in LAYOUTS)
+    return re.compile("|".join(chain(*NAMES.values(), *own)))
+
+
+@lru_cache(4096)
+def is_known_name(name: str) -> bool:
+    """Whether some layout has a column of this name."""
+    return _any_name().fullmatch(simplified(name)) is not None
 
 
 @dataclass(frozen=True)
