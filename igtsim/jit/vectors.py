@@ -8,9 +8,11 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 
 from igtsim import jit
+from igtsim.arrays import Floats
 from igtsim.jit import VectorType, intrinsic, types
 from igtsim.jit.lanes import DOUBLE, SINGLE, Lanes
 
@@ -125,3 +127,11 @@ def store(typing_context: Any, value: Any, array: Any, *index: Any) -> Any:
         return context.get_dummy_value()
 
     return (types.void(value, array, types.StarArgTuple.from_types(index)), generate) if _fits(array, index) else None
+
+
+@jit.compiled
+def lined_up(size: int) -> Floats:
+    """Room for doubles that starts on a cache line, or every vector would straddle two."""
+    room = np.empty(size + 8)
+    first = 8 - np.int64(room.ctypes.data) // 8 % 8
+    return room[first : first + size]

@@ -56,8 +56,11 @@ def people_logs(model, games, points, wide, rng):
     return np.array(found), np.where(valid, prior, -np.inf)
 
 
-def log_evidence(models, games, fit, rng, repeats=4):
-    """With its error, from independent repeats. `fit` is ours, of one model or a mixture of two."""
+def estimates(models, games, fit, rng, repeats=10):
+    """The log evidence, then the first model's mean μ, σ and correlations; and their errors, from independent repeats.
+
+    `fit` is ours, of one model or a mixture of two.
+    """
     blocks, wides = [], []
     for m, model in enumerate(models):
         draws, below = fit.parts[m].populations.flat(), np.tril_indices(len(model.free), -1)
@@ -65,6 +68,7 @@ def log_evidence(models, games, fit, rng, repeats=4):
         wides.append(student(draws.mu + draws.sigma * rng.standard_normal(draws.mu.shape), width=1.3))
     logits = [np.log(fit.shares[0] / fit.shares[1]).reshape(1, -1)] if len(models) == 2 else []
     proposal, found = student(np.vstack(blocks + logits), dof=12), []
+    d, means = len(models[0].free), []
     for _ in range(repeats):
         points = proposal.rvs(POPULATIONS, rng)
         *own, logit = np.split(points, np.cumsum([len(block) for block in blocks]), axis=1)
@@ -73,4 +77,6 @@ def log_evidence(models, games, fit, rng, repeats=4):
         people = logsumexp([logs + share for (logs, _), share in zip(each, shares, strict=True)], axis=0)
         logs = people.sum(axis=0) + sum(prior for _, prior in each) + shares.sum(axis=0) - proposal.logpdf(points)
         found.append(logsumexp(logs) - math.log(POPULATIONS))
-    return logsumexp(found) - math.log(repeats), np.std(found, ddof=1) / math.sqrt(repeats)
+        means.append(softmax(logs) @ np.column_stack([own[0][:, :d], np.exp(own[0][:, d : 2 * d]), own[0][:, 2 * d :]]))
+    values = [logsumexp(found) - math.log(repeats), *softmax(found) @ means]
+    return values, np.column_stack([found, means]).std(axis=0, ddof=1) / math.sqrt(repeats)

@@ -11,6 +11,7 @@ from igtsim.bench.bench import Bench
 from igtsim.bench.link import Link
 from igtsim.population.analysis import Mixture
 from igtsim.population.design import Design
+from igtsim.population.effects import summary
 from igtsim.population.priors import PopulationPriors
 from igtsim.reading import read_trials
 from igtsim.reporting.blocks import Section, Table
@@ -39,7 +40,12 @@ def estimates(results):
 
 
 def beside(reference, results, check):
-    table = reference.fillna({"parameter": ""})[[*KEYS, "value", "se"]].merge(estimates(results), how="left")
+    return with_gaps(
+        reference.fillna({"parameter": ""})[[*KEYS, "value", "se"]].merge(estimates(results), how="left"), check
+    )
+
+
+def with_gaps(table, check):
     table = table.assign(gap=(table["ours"] - table["value"]) / np.hypot(table["se"], table["our_se"]), check=check)
     print(table.to_string())
     return table
@@ -52,12 +58,20 @@ def by_stored_particles(names, controls):
         PopulationPriors().analysis(Link(model), np.ones(len(people), int), Design(len(people))) for model in models
     ]
     fit = Mixture(analyses).fit(Bench(), [game.trials for game in read_trials(controls).games], rng, 0.1)[0].fit
-    value, se = second_route.log_evidence(models, people, fit, rng)
-    ours, our_se = fit.evidence.log_evidence, fit.evidence.se
-    row = dict(zip(KEYS, ("+".join(names), "log_evidence", ""), strict=True)) | {"value": value, "se": se}
-    row |= {"ours": ours, "our_se": our_se, "gap": (ours - value) / math.hypot(se, our_se), "check": "stored particles"}
-    print(row)
-    return pd.DataFrame([row])
+    value, se = second_route.estimates(models, people, fit, rng)
+    draws, free = fit.parts[0].populations, [parameter.name for parameter in models[0].free]
+    named = [
+        (quantity, name, own)
+        for quantity in ("mu", "sigma")
+        for name, own in zip(free, getattr(draws, quantity), strict=True)
+    ]
+    named += [
+        ("correlation", f"{free[j]}:{free[k]}", draws.correlations[k, j]) for k in range(len(free)) for j in range(k)
+    ]
+    rows = [("log_evidence", "", fit.evidence.log_evidence, fit.evidence.se)]
+    rows += [(quantity, name, summary(own)["mean"], summary(own)["mcse"]) for quantity, name, own in named]
+    table = pd.DataFrame(rows, columns=[*KEYS[1:], "ours", "our_se"]).assign(model="+".join(names), value=value, se=se)
+    return with_gaps(table, "stored particles")
 
 
 def test_against_independent_fits(data_folder, controls, publish):
@@ -86,14 +100,14 @@ def test_against_independent_fits(data_folder, controls, publish):
 
     table = pd.concat(parts)
     gaps = table.groupby("check", sort=False)["gap"]
-    summary = gaps.agg(
+    agreement = gaps.agg(
         values="size", largest=lambda own: own.abs().max(skipna=False), rms=lambda own: math.sqrt((own**2).mean())
     )
     within = int((table["gap"].abs() < 4).sum())
     evidences = table[table["quantity"] == "log_evidence"].drop(columns=["quantity", "parameter"])
     blocks = [
         Table(
-            summary,
+            agreement,
             "Gaps in combined standard errors, of posterior means, log evidences and effects' log Bayes factors.",
         ),
         Table(
@@ -105,6 +119,6 @@ def test_against_independent_fits(data_folder, controls, publish):
     write_table(
         table, publish("Hierarchical fits beside others", verdict, [Section("Agreement", [], blocks)]) / "gaps.csv"
     )
-    # The prototype's evidence of ORL rests on 334 effective draws. Stored particles are the judge of that one value.
-    excused = (table["check"] == ROUGH) & (table["model"] == "orl") & (table["quantity"] == "log_evidence")
-    assert (table.loc[~excused, "gap"].abs() < 4).all()
+    # The prototype's ORL rests on 334 effective draws. Stored particles give each of its values again, and judge them.
+    rough = (table["check"] == ROUGH) & (table["model"] == "orl")
+    assert (table.loc[~rough, "gap"].abs() < 4).all()

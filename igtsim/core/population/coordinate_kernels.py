@@ -10,6 +10,8 @@ from igtsim.jit import compiled, inlined
 from igtsim.jit.vectors import LANES, Vector, exp, full, if_less, larger, load, log, sqrt, store
 
 MU, EFFECTS, SIGMA, CORRELATIONS, RHO, SPREAD_EFFECTS = range(6)  # the order of the coordinates
+# A half-normal σ is linear in its coordinate down to the knee. Its log would have a long tail, where chains get lost.
+_KNEE, _START = 0.15, 0.7
 
 
 class Layout(NamedTuple):
@@ -35,11 +37,14 @@ def _logistic(x: Vector) -> tuple[Vector, Vector, Vector]:
 def _spread(priors: Floats, k: int, x: Vector) -> tuple[Vector, Vector, Vector, Vector]:
     """σ and its slope, then the log prior of its coordinate and the slope of that."""
     low, high, scale, dof = priors[k, 0], priors[k, 1], priors[k, 2], priors[k, 3]
-    p, q, soft = _logistic(x)
     if scale == math.inf:
+        p, q, soft = _logistic(x)
         return low + (high - low) * p, (high - low) * p * q, x - 2 * soft, q - p
     if dof == math.inf:
-        return scale * soft, scale * p, x - soft - 0.5 * soft * soft, q - soft * p
+        sharp = (x + _START) / _KNEE
+        p, q, soft = _logistic(sharp)
+        size = _KNEE * soft
+        return scale * size, scale * p, sharp - soft - 0.5 * size * size, q / _KNEE - size * p
     return scale * exp(x), scale * exp(x), x - _logistic(2 * x)[2], 1 - 2 * _logistic(2 * x)[0]
 
 

@@ -56,8 +56,8 @@ class Integrator:
         return {row: np.column_stack(self._suspects.pop(row)) for row in sorted(self._suspects)}
 
     def __call__(self, populations: Populations, guesses: Floats, counts: Ints, rng: np.random.Generator) -> Integrals:
-        """Each chain's populations are a block, of a multiple of 64. `guesses` are the surrogate's logs of the
-        integrals, and `counts` each person's particles for a population.
+        """`guesses` are the surrogate's logs of the integrals, by person, block and population. A block has a multiple
+        of 64. `counts` are each person's particles for a population.
         """
         hierarchy, flat, (people, blocks, size) = self._hierarchy, populations.flat(), guesses.shape
         members, covariances = hierarchy.groups.members, zip(*hierarchy.covariances(flat), strict=True)

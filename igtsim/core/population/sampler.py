@@ -1,7 +1,7 @@
 """Fits the surrogate to the sample, then draws from it in rounds and weighs the draws."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from igtsim.arrays import Floats, Ints
 from igtsim.core.population.draws import People, Populations
 from igtsim.core.population.hamiltonian import CHAINS, Chains
-from igtsim.core.population.heights import refitted
 from igtsim.core.population.hierarchy import Hierarchy, Member
 from igtsim.core.population.integrals import IntegratorMaker
 from igtsim.core.population.site_fits import SiteFits
@@ -25,6 +24,8 @@ class Round(NamedTuple):
     points: Floats
     densities: Floats  # the surrogate's logs
     log_weights: Floats  # the real posterior over it
+    plain: Floats  # the surrogate's logs without its tilt
+    detail: Floats  # see `Tilt`
     person_logs: Floats  # by model and person: the log of their integral, times the model's share
     people: dict[int, People]  # by model, for those that have parameters
 
@@ -45,16 +46,18 @@ class Sampler:
         self._integrators = {
             m: integrator(own, members[m].rough, self._sites[m]) for m, own in self._hierarchies.items()
         }
-        self._tables: dict[int, list[Floats]] = {}  # each row's sites, before their heights are fitted
         self._chains = Chains(self.surrogate, self.surrogate.size, 2 / math.sqrt(4 + len(share_groups)), rng)
         # By shared or own, model and person, as in `Integrals`, but of the person's whole likelihood.
         self._noises = np.zeros((2, len(members), len(share_groups)))
-        self._limit, self.likelihoods, self._size = limit, 0, 0
+        self._limit, self.likelihoods = limit, 0
+        self._last_block, self._largest_block = TUNING.pilot, TUNING.block  # of populations that share particles
         self.worth = self._promised = 0.0  # the effective share of the last weights, and of the best pilot's
 
     def warm_up(self, thorough: bool) -> Round:
         """Unless `thorough`, it refits once less, and does not search for people's narrow modes. Returns a pilot."""
-        self._refit({m: _wide(hierarchy) for m, hierarchy in self._hierarchies.items()})
+        for m, own in self._sites.items():
+            own.refit(_wide(self._hierarchies[m]))
+            self.surrogate.use_sites(m, own.surrogates())
         self._chains.adapt(TUNING.settling // 2)
         for _ in range(1 + thorough):
             self._follow(self._chains.adapt(TUNING.settling))
@@ -64,8 +67,16 @@ class Sampler:
 
     def settle(self, thorough: bool, points: Floats) -> Round:
         """Refits the surrogate near these points, and tilts it until the weights are even. Returns the last pilot."""
-        self._follow(points, thorough)
+        self._refine(points)
         counts, size = np.full(self._noises.shape[1:], TUNING.pilot_particles), TUNING.pilot
+        if thorough:  # once more, nearer to the real posterior
+            self._chains.adapt(TUNING.settling)
+            self._correct([self.run(size, counts)])
+            self.patch()
+            self._refine(points := self._chains.adapt(2 * TUNING.settling))
+            counts = self.particles(size, math.inf, TUNING.pilot_noise).clip(
+                TUNING.least_particles, TUNING.most_particles // 8
+            )
         seen, refits, tried = list[Round](), 0, list[tuple[float, Sketch]]()
         for left in reversed(range(TUNING.most_pilots if thorough else 2)):
             self._chains.adapt(2 * TUNING.settling)
@@ -73,23 +84,31 @@ class Sampler:
             hidden = self.patch() if thorough else 0.0
             # Sites that were fitted under quite other populations are fitted again.
             if left and refits < 2 and (hidden > TUNING.heavy_patch or _moved(points, pilot.points) > TUNING.far):
-                self._follow(points := pilot.points, thorough)
+                self._refine(points := pilot.points)
                 seen, refits, tried = [], refits + 1, []
                 continue
+            if self._last_block == TUNING.pilot:
+                shared, own = self._noises.sum(axis=(1, 2))
+                self._largest_block = (
+                    TUNING.block if TUNING.pilot * shared > TUNING.least_sharing * own else TUNING.pilot
+                )
             tried.append((self.worth, self.surrogate.sketch))
-            done = self.worth > TUNING.good_worth or self.likelihoods > self._limit / 8
-            # A correction that a pilot has borne out is kept. One that made things far worse is taken back.
-            if seen and (done or not left):
-                best = max(tried, key=lambda each: each[0])
-                _, self.surrogate.sketch = best if self.worth < TUNING.collapse * best[0] else tried[-1]
-                break
+            misfit = pilot.log_weights.var(axis=1).mean() - (self._noises / counts).sum()
+            done = self.worth > TUNING.good_worth or misfit < TUNING.good_misfit or self.likelihoods > self._limit / 8
             # A first pilot had no count of the particles that it needed, and is used only until there is another.
+            last = (done or not left) and (bool(seen) or not thorough)
             seen = [each for each in seen if each.points.shape[-1] > TUNING.pilot] + [pilot._replace(people={})]
-            self._correct(seen)
-            if done and not thorough:
+            best = max(tried, key=lambda each: each[0])
+            if last and self.worth < TUNING.collapse * best[0]:  # a correction that made things far worse is taken back
+                self.surrogate.sketch = best[1]
+            else:
+                self._correct(seen)
+            if last:
                 break
             size = min(2 * size, TUNING.block)
-            counts = self.particles(size, math.inf, TUNING.pilot_noise).clip(1, TUNING.most_particles // 8)
+            counts = self.particles(size, math.inf, TUNING.pilot_noise).clip(
+                TUNING.least_particles, TUNING.most_particles // 8
+            )
         self._promised = max(worth for worth, _ in tried)
         self._chains.adapt(TUNING.settling)
         return pilot
@@ -100,31 +119,20 @@ class Sampler:
         return promised > TUNING.good_worth / 2 and self.worth < TUNING.collapse**2 * promised
 
     def _correct(self, pilots: Sequence[Round]) -> None:
-        """Fits the sites' heights to the pilots, and then a tilt to what is left."""
-        surrogate = self.surrogate
-        points, densities, log_weights, logs = (np.concatenate([each[n] for each in pilots], -1) for n in range(4))
-        step = math.ceil(points.shape[-1] / TUNING.height_draws)
-        some = points[..., ::step]
-        real = logs[..., ::step] - surrogate.log_shares(some)[:, self._groups]
-        for m, hierarchy in self._hierarchies.items():
-
-            def logs_under(tables: Sequence[Floats], m: int = m) -> Floats:
-                return surrogate.logs_under(m, some, tables).reshape(len(self._groups), -1)
-
-            own = real[m].reshape(len(self._groups), -1)
-            surrogate.use_sites(m, refitted(self._tables[m], hierarchy, logs_under, own))
         # A tilt would push a mixture to where a model has no followers, and so the whole volume of its prior.
-        if len(logs) == 1:
-            arrays = points, surrogate.densities(points), densities + log_weights
-            surrogate.tilt = Tilt.fitted(*(each.reshape(*each.shape[:-2], -1, TUNING.pilot) for each in arrays))
+        if len(pilots[0].person_logs) == 1:
+            points, densities, log_weights, *own = (np.concatenate([each[n] for each in pilots], -1) for n in range(5))
+            arrays = points, *own, densities + log_weights
+            self.surrogate.tilt = Tilt.fitted(*(each.reshape(*each.shape[:-2], -1, TUNING.pilot) for each in arrays))
 
     def patch(self) -> float:
         """Where particles had large weights. Returns as `SiteFits.patch` does. The surrogate stays as it is."""
         return max(own.patch(self._integrators[m].take_suspects()) for m, own in self._sites.items())
 
     def particles(self, size: int, shared_noise: float, own_noise: float) -> Ints:
-        """By model and person: as few as keep the weights' noise down, in blocks of this size."""
-        variances = (self._noises[0] / shared_noise + self._noises[1] / own_noise) * self._size / size
+        """By model and person: as few as keep the weights' noise down, in a round of this size."""
+        shared, own = self._noises * self._last_block
+        variances = shared / size / shared_noise + own / min(size, self._largest_block) / own_noise
         counts = np.sqrt(variances / self._sessions) * np.sqrt(variances * self._sessions).sum()
         return np.maximum(np.ceil(counts), np.where(self._sessions > 2, 8, 1)).astype(np.int64)
 
@@ -136,32 +144,35 @@ class Sampler:
         points, densities = self._chains.run(size)
         if not np.isfinite(densities).all():
             raise FitFailure("no population gives the choices a finite likelihood")
-        guesses, people = self.surrogate.person_logs(points), {}
+        (plain, guesses, detail), people = self.surrogate.untilted(points), {}
         shared = guesses + self.surrogate.log_shares(points)[:, self._groups]
-        logs = shared.copy()
+        logs, self._last_block = shared.copy(), min(size, self._largest_block)
         for m, integrator in self._integrators.items():
-            found = integrator(self.surrogate.populations(m, points), guesses[m], counts[m], self._rng)
-            logs[m] += found.log_ratios
-            people[m], self._noises[:, m] = found.people, (found.shared_noise, found.own_noise)
+            blocks = guesses[m].reshape(len(self._groups), -1, self._last_block)
+            found = integrator(self.surrogate.populations(m, points), blocks, counts[m], self._rng)
+            logs[m] += found.log_ratios.reshape(logs[m].shape)
+            people[m] = People._make(each.reshape(*each.shape[:-2], CHAINS, size) for each in found.people)
+            self._noises[:, m] = found.shared_noise, found.own_noise
         totals = np.logaddexp.reduce(logs)
         self._noises *= np.exp(2 * (logs - totals)).mean(axis=(2, 3))
-        self._size, self.likelihoods = size, self.likelihoods + self.cost(size, counts)
-        log_weights = (totals - np.logaddexp.reduce(shared)).sum(axis=0) + self._plain(points, densities) - densities
+        self.likelihoods += self.cost(size, counts)
+        log_weights = (totals - np.logaddexp.reduce(shared)).sum(axis=0) + plain - densities
         # No tilt can take out the particles' noise, which a pilot has much of.
         self.worth = _worth(log_weights) * math.exp(min((self._noises[1] / counts).sum(), 1))
-        return Round(points, densities, log_weights, logs, people)
+        return Round(points, densities, log_weights, plain, detail, logs, people)
 
-    def _plain(self, points: Floats, densities: Floats) -> Floats:
-        return self.surrogate.tilt.undone(points, densities) if self.surrogate.tilt else densities
+    def _follow(self, points: Floats) -> None:
+        self._fit_sites(points, SiteFits.refit)
 
-    def _follow(self, points: Floats, fine: bool = False) -> None:
-        self._refit({m: self.surrogate.populations(m, points).flat() for m in self._sites}, fine)
+    def _refine(self, points: Floats) -> None:
+        """Under populations spread wider than these: the largest weights come from the posterior's outskirts."""
+        centre = points.mean(axis=(1, 2), keepdims=True)
+        self._fit_sites(centre + TUNING.outskirts * (points - centre), SiteFits.refine)
 
-    def _refit(self, populations: dict[int, Populations], fine: bool = False) -> None:
+    def _fit_sites(self, points: Floats, fit: Callable[[SiteFits, Populations], None]) -> None:
         for m, own in self._sites.items():
-            own.refit(populations[m], fine)
-            self._tables[m] = own.surrogates()
-            self.surrogate.use_sites(m, self._tables[m])
+            fit(own, self.surrogate.populations(m, points).flat())
+            self.surrogate.use_sites(m, own.surrogates())
 
 
 def _wide(hierarchy: Hierarchy) -> Populations:

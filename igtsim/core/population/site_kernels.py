@@ -9,7 +9,7 @@ import numpy as np
 
 from igtsim.arrays import Floats, Reals
 from igtsim.jit import compiled, inlined
-from igtsim.jit.vectors import LANES, Vector, exp, full, if_less, load, log, sqrt, store
+from igtsim.jit.vectors import LANES, Vector, exp, full, if_less, lined_up, load, log, sqrt, store
 
 
 @inlined
@@ -81,18 +81,23 @@ def _accumulate(levels: Floats, count: int) -> Vector:
 
 
 @inlined
-def _log_sum(table: Floats, point: Floats, levels: Floats) -> Vector:
-    """Of a row's sites at the point. `levels` is left with their cumulative shares."""
-    d = len(point)
-    for s in range(len(table)):
-        level = full(table[s, 0])
-        for i in range(d):
-            first = _corner(d, i)
-            slope = table[s, 1 + i] - 0.5 * table[s, first + i] * load(point, i)
-            for j in range(i):
-                slope -= table[s, first + j] * load(point, j)
-            level += slope * load(point, i)
-        store(level, levels, s)
+def _log_sum(table: Floats, features: Floats, d: int, levels: Floats) -> Vector:
+    """Of a row's sites at the point that `features` starts with. `levels` has room for three more than the sites."""
+    last = len(table) - 1
+    for i in range(d):
+        for j in range(i + 1):
+            store((-0.5 if i == j else -1.0) * load(features, i) * load(features, j), features, _corner(d, i) + j - 1)
+    for a in range(0, len(table), 4):  # four sums at a time do not wait for each other
+        b, c, e = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        one, two, three, four = full(table[a, 0]), full(table[b, 0]), full(table[c, 0]), full(table[e, 0])
+        for n in range(1, table.shape[1]):
+            feature = load(features, n - 1)
+            one, two = one + table[a, n] * feature, two + table[b, n] * feature
+            three, four = three + table[c, n] * feature, four + table[e, n] * feature
+        store(one, levels, a)
+        store(two, levels, a + 1)
+        store(three, levels, a + 2)
+        store(four, levels, a + 3)
     return _accumulate(levels, len(table))
 
 
@@ -113,8 +118,10 @@ def draw(table: Floats, means: Floats, precisions: Floats, normals: Reals, luck:
     """
     (d, draws, priors), (count, entries) = normals.shape, table.shape
     z, sums, integrals = np.empty(normals.shape), np.empty(luck.shape), np.empty((means.shape[1], priors))
-    factors, point, mean = np.empty((count + 1, entries, LANES)), np.empty((d, LANES)), np.empty((d, LANES))
-    shares, levels, precision = np.empty((count, LANES)), np.empty((count, LANES)), np.empty((d, d, LANES))
+    factors = lined_up((count + 1) * entries * LANES).reshape(count + 1, entries, LANES)
+    features, levels = lined_up(entries * LANES).reshape(-1, LANES), lined_up((count + 3) * LANES).reshape(-1, LANES)
+    point, mean, chosen = features[:d], np.empty((d, LANES)), np.empty(LANES)
+    shares, precision = np.empty((count, LANES)), np.empty((d, d, LANES))
     for first in range(0, priors, LANES):
         for i in range(d):
             for j in range(i + 1):
@@ -128,16 +135,31 @@ def draw(table: Floats, means: Floats, precisions: Floats, normals: Reals, luck:
                         store(full(table[s, entry]), factors, s, entry)
                     store(_condition(factors, s, mean, precision), shares, s)
                 store(_accumulate(shares, count), integrals, n, first)
-            chosen = _pick(shares, count, load(luck, n, first))
-            for entry in range(1, entries):
-                value = load(factors, 0, entry)
-                for s in range(1, count):
-                    value = if_less(chosen, s, value, load(factors, s, entry))
-                store(value, factors, count, entry)
+            store(_pick(shares, count, load(luck, n, first)), chosen)
+            for lane in range(LANES):
+                site = np.uint64(chosen[lane])
+                for entry in range(1, entries):
+                    factors[np.uint64(count), np.uint64(entry), lane] = factors[site, np.uint64(entry), lane]
             for i in range(d):
                 store(load(normals, i, n, first), point, i)
             _place(factors, count, mean, point)
             for i in range(d):
                 store(load(point, i), z, i, n, first)
-            store(_log_sum(table, point, levels), sums, n, first)
+            store(_log_sum(table, features, d, levels), sums, n, first)
     return z, sums, integrals
+
+
+@compiled
+def log_volumes(pulls: Floats, precisions: Floats) -> Floats:
+    """The log of each integral of exp(pull·z − z·precision·z / 2), less a constant. It has no lanes."""
+    found, d = np.zeros(len(pulls)), pulls.shape[1]
+    for s in range(len(pulls)):
+        pull, precision = pulls[s].copy(), precisions[s].copy()
+        for k in range(d):
+            found[s] += (pull[k] ** 2 / precision[k, k] - np.log(precision[k, k])) / 2
+            for i in range(k + 1, d):
+                factor = precision[i, k] / precision[k, k]
+                pull[i] -= factor * pull[k]
+                for j in range(k + 1, i + 1):
+                    precision[i, j] -= factor * precision[j, k]
+    return found

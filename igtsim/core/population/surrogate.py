@@ -13,7 +13,8 @@ from igtsim.core.population.hierarchy import JITTER, Member
 from igtsim.core.population.tilt import Tilt
 from igtsim.jit.vectors import LANES
 
-Sketch = tuple[dict[int, tuple[Floats, Ints]], Tilt | None]  # all that is fitted: each model's sites, and the tilt
+Sites = dict[int, tuple[Floats, Ints]]  # by model: all its rows' sites, and where each row's begin
+Sketch = tuple[Sites, Sites, Tilt | None]  # all that is fitted
 
 
 class Surrogate:
@@ -31,20 +32,22 @@ class Surrogate:
             len(members)
         )
         self._everyone = np.ones((1, len(share_groups), LANES))
-        self._sites: dict[int, tuple[Floats, Ints]] = {}
+        self._sites: Sites = {}
+        self._summaries: Sites = {}
         self._fixed = {m: _fixed_logs(member) for m, member in enumerate(members) if not member.hierarchy.dimension}
         self.tilt: Tilt | None = None
 
     @property
     def sketch(self) -> Sketch:
-        return dict(self._sites), self.tilt
+        return dict(self._sites), dict(self._summaries), self.tilt
 
     @sketch.setter
     def sketch(self, sketch: Sketch) -> None:
-        self._sites, self.tilt = sketch
+        self._sites, self._summaries, self.tilt = sketch
 
     def use_sites(self, model: int, tables: Sequence[Floats]) -> None:
         self._sites[model], self.tilt = _stacked(tables), None
+        self._summaries[model] = _stacked([table[[0, 0, -1]] for table in tables])
 
     def populations(self, model: int, points: Floats) -> Populations:
         return self._coordinates[model].named(points[self._places[model]])
@@ -55,41 +58,43 @@ class Surrogate:
         logits[:-1] = points[self._share_places].reshape(logits[:-1].shape)
         return logits - np.logaddexp.reduce(logits)
 
-    def person_logs(self, points: Floats) -> Floats:
-        """By model, person, chain and draw."""
-        return np.stack([self._models(x.copy())[0] for x in points.transpose(2, 0, 1)], axis=-1)
-
-    def logs_under(self, model: int, points: Floats, tables: Sequence[Floats]) -> Floats:
-        """What one model's `person_logs` would be with these sites."""
-        sites, own = _stacked(tables), points[self._places[model]].transpose(2, 0, 1)
-        return np.stack([self._people(model, sites, x.copy())[0] for x in own], axis=-1)
-
-    def densities(self, points: Floats) -> Floats:
-        return np.stack([self(x.copy())[0] for x in points.transpose(2, 0, 1)], axis=-1)
-
-    def _people(self, model: int, sites: tuple[Floats, Ints], x: Floats) -> tuple[Floats, tuple[Floats, ...]]:
-        layout = self._coordinates[model].layout
-        *kept, means, covariances = coordinate_kernels.forward(layout, x)
-        logs, *slopes = surrogate_kernels.people(*sites, layout.starts, layout.groups, means, covariances, JITTER)
-        return logs, (*kept, *slopes)
-
-    def _models(self, x: Floats) -> tuple[Floats, dict[int, tuple[Floats, ...]]]:
-        logs, steps = np.empty((len(self._places), len(self._groups), LANES)), {}
-        for m, fixed in self._fixed.items():
-            logs[m] = fixed
-        for m, sites in self._sites.items():
-            logs[m], steps[m] = self._people(m, sites, x[self._places[m]])
-        return logs, steps
+    def untilted(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """By chain and draw: the log density; each model's log-likelihood of each person; and the detail."""
+        found = []
+        for x in np.ascontiguousarray(points.transpose(2, 0, 1)):
+            plain, _, logs = self._under(self._sites, x)
+            found.append((plain, logs, plain - self._under(self._summaries, x)[0]))
+        plain, logs, detail = (np.stack(each, axis=-1) for each in zip(*found, strict=True))
+        return plain, logs, detail
 
     def __call__(self, x: Floats) -> tuple[Floats, Floats]:
         """The log density with every constant, and its gradient, at points by coordinate and lane."""
-        (logs, steps), gradient = self._models(x), np.empty(x.shape)
+        total, gradient, _ = self._under(self._sites, x)
+        if tilt := self.tilt:
+            (level, slope), power = tilt(x), tilt.power + tilt.sharpening
+            total, gradient = power * total + level, power * gradient + slope
+            if tilt.sharpening:
+                level, slope, _ = self._under(self._summaries, x)
+                total, gradient = total - tilt.sharpening * level, gradient - tilt.sharpening * slope
+        return np.where(np.isfinite(total + gradient.sum(axis=0)), total, -np.inf), gradient
+
+    def _under(self, sites: Sites, x: Floats) -> tuple[Floats, Floats, Floats]:
+        logs, steps, gradient = np.empty((len(self._places), len(self._groups), LANES)), {}, np.empty(x.shape)
+        for m, fixed in self._fixed.items():
+            logs[m] = fixed
+        for m, own in sites.items():
+            layout = self._coordinates[m].layout
+            *kept, means, covariances = coordinate_kernels.forward(layout, x[self._places[m]])
+            logs[m], *by_person = surrogate_kernels.people(
+                *own, layout.starts, layout.groups, means, covariances, JITTER
+            )
+            steps[m] = (*kept, *by_person)
         if len(logs) == 1:
             total, weights = logs[0].sum(axis=0), self._everyone
         else:
             log_shares = self.log_shares(x)
-            logs += log_shares[:, self._groups]
-            weights = np.exp(logs - (highest := logs.max(axis=0)))
+            shared = logs + log_shares[:, self._groups]
+            weights = np.exp(shared - (highest := shared.max(axis=0)))
             weights /= (sums := weights.sum(axis=0))
             total = (highest + np.log(sums)).sum(axis=0) + log_shares.sum(axis=(0, 1))
             pulls = self._belonging @ weights + 1 - np.exp(log_shares) * (self._counts[:, None] + len(logs))
@@ -99,10 +104,7 @@ class Surrogate:
             coordinate_kernels.backward(self._coordinates[m].layout, *arrays)
             total += prior
             gradient[self._places[m]] = slopes
-        total += self._constant
-        if self.tilt:
-            total, gradient = self.tilt(x, total, gradient)
-        return np.where(np.isfinite(total + gradient.sum(axis=0)), total, -np.inf), gradient
+        return total + self._constant, gradient, logs
 
 
 def _stacked(tables: Sequence[Floats]) -> tuple[Floats, Ints]:

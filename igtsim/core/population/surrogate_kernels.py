@@ -10,28 +10,44 @@ import numpy as np
 
 from igtsim.arrays import Floats, Ints
 from igtsim.jit import compiled, inlined
-from igtsim.jit.vectors import LANES, Vector, exp, full, if_less, larger, load, log, smaller, store
+from igtsim.jit.vectors import LANES, Vector, exp, full, if_less, larger, lined_up, load, log, smaller, store
 
 
 @inlined
-def _sweep(stack: Floats, s: int, size: int, d: int, column: Floats) -> Vector:
-    """Gauss–Jordan on the lower triangle of `stack[s]`. Its first d rows become minus their inverse, and a further one
-    becomes the solution for it. Returns the log determinant, which is infinite if the matrix is not positive.
+def _factorise(matrix: Floats, size: int, d: int) -> Vector:
+    """Turns the lower triangle into L of L·D·Lᵀ, with 1 / D on the diagonal. A row beyond the first d is left with what
+    remains of its corner. Returns the log determinant, which is infinite if the matrix is not positive.
     """
     volume, least = full(1.0), full(1.0)
-    for k in range(d):
-        for i in range(size):
-            store(load(stack, s, max(i, k), min(i, k)), column, i)
-        volume *= load(column, k)
-        least, inverse = smaller(least, load(column, k)), 1.0 / load(column, k)
-        for i in range(size):
-            factor = load(column, i) * inverse
-            for j in range(i + 1):
-                store(load(stack, s, i, j) - factor * load(column, j), stack, s, i, j)
-        for i in range(size):
-            store(load(column, i) * inverse, stack, s, max(i, k), min(i, k))
-        store(0.0 - inverse, stack, s, k, k)
+    for i in range(size):
+        pivot = load(matrix, i, i)
+        for j in range(i):
+            entry = load(matrix, i, j)
+            for m in range(j):
+                entry -= load(matrix, m, i) * load(matrix, j, m)
+            root = entry * load(matrix, j, j)
+            pivot -= root * entry
+            store(entry, matrix, j, i)
+            store(root, matrix, i, j)
+        if i < d:
+            volume, least, pivot = volume * pivot, smaller(least, pivot), 1.0 / pivot
+        store(pivot, matrix, i, i)
     return if_less(0.0, least, log(volume), math.inf)
+
+
+@inlined
+def _invert(factors: Floats, out: Floats) -> None:
+    """From what `_factorise` leaves (Takahashi, Fagan and Chin, 1973)."""
+    for i in range(len(out) - 1, -1, -1):
+        corner = load(factors, i, i)
+        for j in range(i + 1, len(out)):
+            entry = full(0.0)
+            for k in range(i + 1, len(out)):
+                entry -= load(factors, k, i) * load(out, j, k)
+            corner -= load(factors, j, i) * entry
+            store(entry, out, i, j)
+            store(entry, out, j, i)
+        store(corner, out, i, i)
 
 
 @inlined
@@ -60,46 +76,49 @@ def _row(
     sites: Floats, mean: Floats, precision: Floats, stack: Floats, work: Floats, by_mean: Floats, by_covariance: Floats
 ) -> Vector:
     """The log integral of the sites times a normal, less half the precision's log determinant, and its gradients."""
-    d, highest = len(mean), full(-1e300)
-    moments, half, column = work[0], work[1], stack[-1, 0]
+    d, highest, total = len(mean), full(-1e300), full(0.0)
+    moments, half, column = work[0], work[1], by_covariance[0]
+    moments[:], column[:] = 0.0, 0.0
     for s in range(len(sites)):
         level, place = full(sites[s, 0]), 1 + d
         for i in range(d):
-            slope = full(sites[s, 1 + i])
+            slope, centre = full(sites[s, 1 + i]), load(mean, i)
             for j in range(i):
-                slope -= sites[s, place + j] * load(mean, j)
-                store(load(stack, s, d, j) - sites[s, place + j] * load(mean, i), stack, s, d, j)
-                store(load(precision, i, j) + sites[s, place + j], stack, s, i, j)
-            store(load(precision, i, i) + sites[s, place + i], stack, s, i, i)
-            store(slope - sites[s, place + i] * load(mean, i), stack, s, d, i)
+                bend = full(sites[s, place + j])
+                slope -= bend * load(mean, j)
+                store(load(stack, d, j) - bend * centre, stack, d, j)
+                store(load(precision, i, j) + bend, stack, i, j)
+            store(load(precision, i, i) + sites[s, place + i], stack, i, i)
+            store(slope - sites[s, place + i] * centre, stack, d, i)
             place += i + 1
         for i in range(d):
-            level += 0.5 * load(mean, i) * (sites[s, 1 + i] + load(stack, s, d, i))
-        store(-2 * level, stack, s, d, d)
-        level = -0.5 * _sweep(stack, s, d + 1, d, column)
-        level -= 0.5 * load(stack, s, d, d)
-        store(level, stack, s, d, d)
-        highest = larger(level, highest)
-    total = full(0.0)
-    for s in range(len(sites)):
-        store(exp(load(stack, s, d, d) - highest), stack, s, d, d)
-        total += load(stack, s, d, d)
+            level += 0.5 * load(mean, i) * (sites[s, 1 + i] + load(stack, d, i))
+        store(-2 * level, stack, d, d)
+        level = -0.5 * _factorise(stack, d + 1, d)
+        level -= 0.5 * load(stack, d, d)
+        _invert(stack, half)
+        # The sums are kept in units of the highest site so far.
+        ratio = exp(smaller(level - highest, highest - level))
+        kept, weight = if_less(highest, level, ratio, 1.0), if_less(highest, level, 1.0, ratio)
+        highest, total = larger(level, highest), total * kept + weight
+        for i in range(d - 1, -1, -1):
+            shift = load(stack, d, i)
+            for j in range(i + 1, d):
+                shift -= load(stack, j, i) * load(stack, d, j)
+            store(shift, stack, d, i)
+            store(load(column, i) * kept + weight * shift, column, i)
+            for j in range(i, d):
+                moment = load(half, i, j) + shift * load(stack, d, j)
+                store(load(moments, i, j) * kept + weight * moment, moments, i, j)
     inverse = 1 / total
     for i in range(d):
-        shift = full(0.0)
-        for s in range(len(sites)):
-            shift += load(stack, s, d, d) * load(stack, s, d, i)
-        store(shift * inverse, column, i)
-        for j in range(i + 1):
-            moment = full(0.0)
-            for s in range(len(sites)):
-                moment += load(stack, s, d, d) * (load(stack, s, d, i) * load(stack, s, d, j) - load(stack, s, i, j))
-            store(moment * inverse, moments, i, j)
-            store(moment * inverse, moments, j, i)
+        store(_dot(precision, i, column) * inverse, by_mean, i)
+        for j in range(i, d):
+            store(load(moments, i, j) * inverse, moments, i, j)
+            store(load(moments, i, j), moments, j, i)
     _multiply(precision, moments, half, False)
     _multiply(half, precision, by_covariance, True)
     for i in range(d):
-        store(_dot(precision, i, column), by_mean, i)
         for j in range(d):
             store(0.5 * (load(by_covariance, i, j) - load(precision, i, j)), by_covariance, i, j)
     return highest + log(total)
@@ -110,11 +129,9 @@ def _precision(lasting: Floats, passing: Floats, jitter: float, stack: Floats, o
     """Of their sum. Returns half its log determinant."""
     for i in range(len(out)):
         for j in range(i + 1):
-            store(load(lasting, i, j) + load(passing, i, j) + (jitter if i == j else 0.0), stack, 0, i, j)
-    volume = _sweep(stack, 0, len(out), len(out), stack[-1, 0])
-    for i in range(len(out)):
-        for j in range(len(out)):
-            store(0.0 - load(stack, 0, max(i, j), min(i, j)), out, i, j)
+            store(load(lasting, i, j) + load(passing, i, j) + (jitter if i == j else 0.0), stack, i, j)
+    volume = _factorise(stack, len(out), len(out))
+    _invert(stack, out)
     return -0.5 * volume
 
 
@@ -125,18 +142,17 @@ def people(
     """Their log-likelihoods, and the gradients by each row's mean and by the lower triangles of their lasting and
     passing covariances. A row's sites begin at `firsts`, with its summary.
     """
-    d, most_sites, most_rows = means.shape[1], 1, 1
-    for row in range(len(means)):
-        most_sites = max(most_sites, firsts[row + 1] - firsts[row])
+    d, most_rows = means.shape[1], 1
     for person in range(len(groups)):
         most_rows = max(most_rows, starts[person + 1] - starts[person])
     logs, by_mean = np.empty((len(groups), LANES)), np.empty(means.shape)
-    by_covariance, stack = np.empty((len(groups), 2, d, d, LANES)), np.empty((most_sites + 1, d + 1, d + 1, LANES))
-    work, vectors = np.empty((5, d, d, LANES)), np.empty((3, d, LANES))
+    by_covariance, vectors = np.empty((len(groups), 2, d, d, LANES)), lined_up(3 * d * LANES).reshape(3, d, LANES)
+    stack = lined_up((d + 1) ** 2 * LANES).reshape(d + 1, d + 1, LANES)
+    work = lined_up((5 + len(covariances)) * d * d * LANES).reshape(-1, d, d, LANES)
     unknown, precision, by_lasting, mean, known, moved = work[2], work[3], work[4], vectors[0], vectors[1], vectors[2]
     own, gains = np.empty((most_rows, d, d, LANES)), np.empty((most_rows, d, d, LANES))
     pulls, volumes = np.empty((most_rows, d, LANES)), np.empty((len(covariances), LANES))
-    precisions = np.empty((len(covariances), d, d, LANES))
+    precisions = work[5:]
     for group in range(len(covariances)):
         store(
             _precision(covariances[group, 0], covariances[group, 1], jitter, stack, precisions[group]), volumes, group

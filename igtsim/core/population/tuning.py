@@ -7,7 +7,6 @@ from dataclasses import dataclass
 class Tuning:
     # A row's sites.
     site_draws: int = 384  # a size: one refit's batch
-    detail: float = 2.0  # times as many, in the refit that the surrogate is made from
     pooled_inflation: float = 1.25  # of the prior that they are fitted under, as it stands for many populations
     site_worth: float = 0.1  # of a batch: below this effective share, a refit is followed by another
     site_refits: int = 6  # in a row, at most: enough to temper down to a thousandth of the prior's width
@@ -23,12 +22,21 @@ class Tuning:
     wide_share: float = 0.15
     flat_share: float = 0.08  # of a site that is the population itself: it bounds every weight
     first_width: float = 1.3  # of the people's spread before any is known: the prior's own, nearly
-    surrogate_steps: int = 3  # of expectation-maximisation, from the sites that are drawn from
-    surrogate_floor: float = 0.003  # a flat site's share: the surrogate must not rule out what the likelihood allows
-    flatter: float = 0.5  # the power that makes a site's flatter copy
-    least_height: float = 0.2  # that a site keeps of its own, as the pilot may not have gone where it matters
-    height_draws: int = 128  # of each chain, to which heights are fitted
-    height_ridge: float = 1.0  # in populations of the pilot
+
+    # Their regression on the likelihood.
+    outskirts: float = 1.6  # they are fitted under populations this many times as spread out as the posterior
+    rough_steps: int = 3  # after a refit
+    fine_steps: float = 2.5  # a size
+    fine_draws: int = 64  # times the cube of the size
+    fine_sites: float = 0.45  # times the square of the size: each costs the chains as much again
+    site_batch: int = 96  # times the square of the size: the points of an early step
+    site_step: float = 0.9  # of the way to the moments that are wanted
+    site_ridge: float = 2.0  # a size: the points that a site needs to go half as far
+    site_trust: float = 0.3  # the most that a step may change a site's log mass by mistake
+    site_cap: float = 30.0  # the most that one point counts for
+    site_slack: float = 3.0  # a site has at most this many times the mass that its points bear out
+    narrowing: float = 0.7  # the precision that a new site adds to its parent's
+    surrogate_floor: float = 0.001  # a flat site's share: the surrogate must not rule out what the likelihood allows
 
     # Patches: sites for narrow modes and the tips of ridges.
     suspect: float = 3.0  # a point's log-likelihood is this far above its sites: it gets a very large weight
@@ -53,12 +61,14 @@ class Tuning:
     pilot_particles: int = 8  # for each of them
     most_pilots: int = 4
     good_worth: float = 0.3  # of a pilot's weights: above this effective share, the surrogate is kept as it is
+    good_misfit: float = 1.0  # or below this variance of the log weights, beyond the particles' own
     collapse: float = 0.4  # of an earlier worth: below it, the surrogate has gone wrong
-    flattening: float = 0.6  # SD that a lower power adds to the log weights, for each unit that the tilt leaves
+    flattening: float = 0.3  # SD that a lower power adds to the log weights, for each unit that the tilt leaves
     ridge: float = 1.0  # on the tilt's bends
     far: float = 1.5  # in posterior SDs: populations that have moved further get new sites
     pilot_noise: float = 1.0  # as `own_noise`
     block: int = 256  # draws of a chain that share their particles: beyond it, sharing costs more than likelihoods
+    least_sharing: float = 4.0  # where sharing cuts a pilot's noise by less, blocks stay as small as a pilot's
     least_particles: int = 4  # for a person under each population
     most_particles: int = 512
     own_noise: float = 0.5  # variance of a log weight from its particles, within a block
