@@ -78,9 +78,9 @@ def short(label: object, width: int = 28) -> str:
     return text if len(text) <= width else f"{text[: width // 2]}…{text[-((width - 1) // 2) :]}"
 
 
-def wrapped(label: str, width: int) -> str:
-    """On two lines at most."""
-    return "\n".join(textwrap.wrap(short(label, 2 * width - 8), width, max_lines=2, placeholder="…"))
+def wrapped(label: str, width: int, lines: int = 2) -> str:
+    """On that many lines at most."""
+    return "\n".join(textwrap.wrap(short(label, lines * width - 8), width, max_lines=lines, placeholder="…"))
 
 
 def panels(

@@ -86,8 +86,8 @@ def draw_correlations(view: View, model: str, figure: Canvas) -> None:
         values.iloc[down - 1, across], star = row.mean, "*" * int(row.lower * row.upper > 0)
         texts[down - 1, across] = f"{number(row.mean, 2)}{star}\n[{number(row.lower, 2)}, {number(row.upper, 2)}]"
     image = style.heatmap(axes, values, texts, limits=(-1, 1), diverging=True)
-    axes.set_xticks(range(len(values)), [style.wrapped(label, 14) for label in labels[:-1]], rotation=0, ha="center")
-    axes.set_yticks(range(len(values)), [style.wrapped(label, 20) for label in labels[1:]])
+    axes.set_xticks(range(len(values)), [style.wrapped(label, 14, 3) for label in labels[:-1]], rotation=0, ha="center")
+    axes.set_yticks(range(len(values)), [style.wrapped(label, 20, 3) for label in labels[1:]])
     figure.colorbar(image, ax=axes, label="correlation", ticks=[-1, 0, 1], shrink=0.7)
 
 
