@@ -111,8 +111,8 @@ OUTLINE = {
     ],
     "Do drug users differ from controls? The data of Ahn et al. (2014)": [
         Entry("ahn2014", "Each person alone, six models", ("mix of models", "healthy_control from the others")),
-        Entry("ahn2014_hierarchical", "A hierarchy, five models", ("left-out participant",), supported_effects),
-        Entry("ahn2014_published", "The same without correlations, and with VPP †", table=supported_effects),
+        Entry("ahn2014_hierarchical", "A hierarchy, six models", ("left-out participant",), supported_effects),
+        Entry("ahn2014_published", "The same without correlations †", table=supported_effects),
         Entry("ahn2014_replicates", "Would the effects be found in simulated samples like this one? †"),
         Entry("ahn2014_replicates_pvl", "The same for loss aversion, under PVL †"),
     ],
@@ -146,6 +146,7 @@ OUTLINE = {
         Entry(
             "assumptions_estimates", "Does it estimate a difference rightly in realistic people?", ("^The published",)
         ),
+        Entry("verdict_rates", "How often does a verdict name an effect that is not there?"),
         Entry("hierarchical_mixture", "Does it find who follows which model?"),
         Entry("hierarchical_errors", "Does a hierarchical evidence have the error that it reports?"),
         Entry("model_files", "Are models in users' files as fast as the built-in ones?"),

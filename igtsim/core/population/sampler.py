@@ -74,9 +74,7 @@ class Sampler:
             self._correct([self.run(size, counts)])
             self.patch()
             self._refine(points := self._chains.adapt(2 * TUNING.settling))
-            counts = self.particles(size, math.inf, TUNING.pilot_noise).clip(
-                TUNING.least_particles, TUNING.most_particles // 8
-            )
+            counts = self._pilot_particles(size)
         seen, refits, tried = list[Round](), 0, list[tuple[float, Sketch]]()
         for left in reversed(range(TUNING.most_pilots if thorough else 2)):
             self._chains.adapt(2 * TUNING.settling)
@@ -87,16 +85,12 @@ class Sampler:
                 self._refine(points := pilot.points)
                 seen, refits, tried = [], refits + 1, []
                 continue
-            if self._last_block == TUNING.pilot:
-                shared, own = self._noises.sum(axis=(1, 2))
-                self._largest_block = (
-                    TUNING.block if TUNING.pilot * shared > TUNING.least_sharing * own else TUNING.pilot
-                )
+            self._choose_block()
             tried.append((self.worth, self.surrogate.sketch))
             misfit = pilot.log_weights.var(axis=1).mean() - (self._noises / counts).sum()
             done = self.worth > TUNING.good_worth or misfit < TUNING.good_misfit or self.likelihoods > self._limit / 8
-            # A first pilot had no count of the particles that it needed, and is used only until there is another.
             last = (done or not left) and (bool(seen) or not thorough)
+            # A first pilot is small and untilted, and is used only until there is another.
             seen = [each for each in seen if each.points.shape[-1] > TUNING.pilot] + [pilot._replace(people={})]
             best = max(tried, key=lambda each: each[0])
             if last and self.worth < TUNING.collapse * best[0]:  # a correction that made things far worse is taken back
@@ -106,9 +100,7 @@ class Sampler:
             if last:
                 break
             size = min(2 * size, TUNING.block)
-            counts = self.particles(size, math.inf, TUNING.pilot_noise).clip(
-                TUNING.least_particles, TUNING.most_particles // 8
-            )
+            counts = self._pilot_particles(size)
         self._promised = max(worth for worth, _ in tried)
         self._chains.adapt(TUNING.settling)
         return pilot
@@ -117,6 +109,16 @@ class Sampler:
         """Whether the last round went where the surrogate is far poorer than the pilots had found it."""
         promised = min(self._promised, TUNING.good_worth)
         return promised > TUNING.good_worth / 2 and self.worth < TUNING.collapse**2 * promised
+
+    def _pilot_particles(self, size: int) -> Ints:
+        counts = self.particles(size, math.inf, TUNING.pilot_noise)
+        return counts.clip(TUNING.least_particles, TUNING.most_particles // 8)
+
+    def _choose_block(self) -> None:
+        """Large blocks pay only where populations overlap, which the noise in small ones shows."""
+        if self._last_block == TUNING.pilot:
+            shared, own = self._noises.sum(axis=(1, 2))
+            self._largest_block = TUNING.block if TUNING.pilot * shared > TUNING.least_sharing * own else TUNING.pilot
 
     def _correct(self, pilots: Sequence[Round]) -> None:
         # A tilt would push a mixture to where a model has no followers, and so the whole volume of its prior.
