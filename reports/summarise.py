@@ -74,6 +74,20 @@ def supported_effects(folder: Path) -> str:
     return f"{lead}\n\n{markdown_table(header, rows)}" if rows else lead
 
 
+def reliabilities(folder: Path) -> str:
+    found = pd.read_csv(folder / "population.csv").query("quantity == 'reliability' and model.str.startswith('orl')")
+    rows = [
+        [
+            row.model,
+            f"`{row.parameter}`",
+            with_interval(row.mean, row.lower, row.upper),
+            "yes" if row.mostly_prior else "no",
+        ]
+        for row in found.itertuples()
+    ]
+    return markdown_table(["model", "parameter", "test–retest reliability", "mostly the prior"], rows)
+
+
 @dataclass(frozen=True)
 class Entry:
     folder: str
@@ -117,7 +131,7 @@ OUTLINE = {
         Entry("ahn2014_replicates_pvl", "The same for loss aversion, under PVL †"),
     ],
     "Which model explains play or pass? The data of Haynes et al. (2024)": [
-        Entry("haynes2024", "A hierarchy with two sessions", ("eliabilit",)),
+        Entry("haynes2024", "A hierarchy with two sessions", ("eliabilit",), reliabilities),
         Entry("haynes2024_people", "Each person alone, with VPP too", ("the best model is",)),
         Entry("haynes2024_correlations", "Beside the published analysis", ALL),
     ],

@@ -115,10 +115,11 @@ class Bench:
         effort: float = 1.0,
         care: Care = FULL,
         share_groups: Ints | None = None,
+        start: PopulationFit | None = None,
     ) -> PopulationFit:
         """Each person follows one of the models, and each row has a game. May raise `FitFailure`."""
         members = [Member(hierarchy, *self.population_likelihoods(link, games)) for link, hierarchy in models]
-        return population_fitting.fit(members, rng, target_se, effort, care, share_groups, self.integrator())
+        return population_fitting.fit(members, rng, target_se, effort, care, share_groups, self.integrator(), start)
 
     def warm_up(self, models: Sequence[Model]) -> None:
         """Compiles once, so that workers find the code on disk."""

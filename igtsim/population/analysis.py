@@ -98,11 +98,13 @@ class Mixture(NamedTuple):
         target_se: float | None = None,
         effort: float = 1.0,
         care: Care = FULL,
+        start: PopulationFit | None = None,
     ) -> "list[SampleFit]":
         """One fit, seen from each model."""
         models = [(analysis.link, analysis.hierarchy) for analysis in self.analyses]
         try:
-            fit = bench.fit_population(models, games, rng, target_se, effort, care, self.shares and self.shares.members)
+            groups = self.shares and self.shares.members
+            fit = bench.fit_population(models, games, rng, target_se, effort, care, groups, start)
         except FitFailure as failure:
             return [SampleFit(analysis, None, None, f"failed: {failure}") for analysis in self.analyses]
         return [SampleFit(analysis, fit, fit.parts.get(m), fit.warning) for m, analysis in enumerate(self.analyses)]

@@ -56,10 +56,12 @@ def fit(
     care: Care = FULL,
     share_groups: Ints | None = None,
     integrator: IntegratorMaker = Integrator,
+    start: PopulationFit | None = None,
 ) -> PopulationFit:
     """Each person follows one of `members`. Each of `share_groups`, which are by person, has shares of its own.
 
-    Without `target_se` there is no evidence. `effort` multiplies the limits.
+    Without `target_se` there is no evidence. `effort` multiplies the limits. `start` is a fit of the same models to the
+    same games, under any hierarchy. It shortens the warm-up, and plays no role in what is estimated.
     """
     people, rows = len(members[0].hierarchy.sessions), members[0].hierarchy.rows
     groups = np.zeros(people, np.int64) if share_groups is None else share_groups
@@ -67,7 +69,7 @@ def fit(
     with np.errstate(all="ignore"):  # a chain may try a population that overflows, and is then refused
         while True:
             sampler = Sampler(members, groups, integrator, limit, rng)
-            first = sampler.warm_up(care.thorough)
+            first = sampler.take_over(start.sites) if start else sampler.warm_up(care.thorough)
             errors = {m: np.nanmean(np.abs(_rounding(members[m], own))) for m, own in first.people.items()}
             if not (coarse := [m for m, error in errors.items() if error > _ROUNDING]):
                 break
@@ -136,4 +138,6 @@ def _result(
             shift = gaps @ memberships[m].mean(axis=(1, 2)).repeat(hierarchy.sessions)
             weighed = weighed._replace(log_evidence=weighed.log_evidence + float(shift))
     shares = np.exp(sampler.surrogate.log_shares(points))
-    return PopulationFit(parts, shares, memberships, followed, totals, checks, sampler.likelihoods, warning, weighed)
+    return PopulationFit(
+        parts, shares, memberships, followed, totals, checks, sampler.likelihoods, warning, weighed, sampler.sites
+    )

@@ -1,7 +1,7 @@
 """Fits the surrogate to the sample, then draws from it in rounds and weighs the draws."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,9 +42,9 @@ class Sampler:
         self.surrogate, self._groups, self._rng = Surrogate(members, share_groups), share_groups, rng
         self._hierarchies = {m: member.hierarchy for m, member in enumerate(members) if member.hierarchy.dimension}
         self._sessions = members[0].hierarchy.sessions
-        self._sites = {m: SiteFits(members[m].hierarchy, members[m].rough, rng) for m in self._hierarchies}
+        self.sites = {m: SiteFits(members[m].hierarchy, members[m].rough, rng) for m in self._hierarchies}
         self._integrators = {
-            m: integrator(own, members[m].rough, self._sites[m]) for m, own in self._hierarchies.items()
+            m: integrator(own, members[m].rough, self.sites[m]) for m, own in self._hierarchies.items()
         }
         self._chains = Chains(self.surrogate, self.surrogate.size, 2 / math.sqrt(4 + len(share_groups)), rng)
         # By shared or own, model and person, as in `Integrals`, but of the person's whole likelihood.
@@ -55,27 +55,40 @@ class Sampler:
 
     def warm_up(self, thorough: bool) -> Round:
         """Unless `thorough`, it refits once less, and does not search for people's narrow modes. Returns a pilot."""
-        for m, own in self._sites.items():
+        for m, own in self.sites.items():
             own.refit(_wide(self._hierarchies[m]))
             self.surrogate.use_sites(m, own.surrogates())
         self._chains.adapt(TUNING.settling // 2)
         for _ in range(1 + thorough):
             self._follow(self._chains.adapt(TUNING.settling))
-        for own in self._sites.values() if thorough else ():
+        for own in self.sites.values() if thorough else ():
             own.scout()
         return self.settle(thorough, self._chains.adapt(TUNING.settling))
 
+    def take_over(self, known: Mapping[int, SiteFits]) -> Round:
+        """A quick warm-up, from the sites of another fit to the same games. Returns a pilot."""
+        for m, own in self.sites.items():
+            own.adopt(known[m])
+            self.surrogate.use_sites(m, own.surrogates())
+        for _ in range(2):
+            self._chains.adapt(TUNING.settling)
+        return self._tilt(False, self._chains.adapt(TUNING.settling), self._first_counts())
+
     def settle(self, thorough: bool, points: Floats) -> Round:
-        """Refits the surrogate near these points, and tilts it until the weights are even. Returns the last pilot."""
+        """Refits the surrogate near these points. Returns the last pilot."""
         self._refine(points)
-        counts, size = np.full(self._noises.shape[1:], TUNING.pilot_particles), TUNING.pilot
+        counts = self._first_counts()
         if thorough:  # once more, nearer to the real posterior
             self._chains.adapt(TUNING.settling)
-            self._correct([self.run(size, counts)])
+            self._correct([self.run(TUNING.pilot, counts)])
             self.patch()
             self._refine(points := self._chains.adapt(2 * TUNING.settling))
-            counts = self._pilot_particles(size)
-        seen, refits, tried = list[Round](), 0, list[tuple[float, Sketch]]()
+            counts = self._pilot_particles(TUNING.pilot)
+        return self._tilt(thorough, points, counts)
+
+    def _tilt(self, thorough: bool, points: Floats, counts: Ints) -> Round:
+        """Until the weights are even. `points` are where the sites were fitted."""
+        seen, refits, tried, size = list[Round](), 0, list[tuple[float, Sketch]](), TUNING.pilot
         for left in reversed(range(TUNING.most_pilots if thorough else 2)):
             self._chains.adapt(2 * TUNING.settling)
             pilot = self.run(size, counts)
@@ -110,6 +123,9 @@ class Sampler:
         promised = min(self._promised, TUNING.good_worth)
         return promised > TUNING.good_worth / 2 and self.worth < TUNING.collapse**2 * promised
 
+    def _first_counts(self) -> Ints:
+        return np.full(self._noises.shape[1:], TUNING.pilot_particles)
+
     def _pilot_particles(self, size: int) -> Ints:
         counts = self.particles(size, math.inf, TUNING.pilot_noise)
         return counts.clip(TUNING.least_particles, TUNING.most_particles // 8)
@@ -129,7 +145,7 @@ class Sampler:
 
     def patch(self) -> float:
         """Where particles had large weights. Returns as `SiteFits.patch` does. The surrogate stays as it is."""
-        return max(own.patch(self._integrators[m].take_suspects()) for m, own in self._sites.items())
+        return max(own.patch(self._integrators[m].take_suspects()) for m, own in self.sites.items())
 
     def particles(self, size: int, shared_noise: float, own_noise: float) -> Ints:
         """By model and person: as few as keep the weights' noise down, in a round of this size."""
@@ -140,7 +156,7 @@ class Sampler:
 
     def cost(self, size: int, counts: Ints) -> int:
         """The likelihoods that a round takes."""
-        return CHAINS * size * int((counts[list(self._sites)] @ self._sessions).sum())
+        return CHAINS * size * int((counts[list(self.sites)] @ self._sessions).sum())
 
     def run(self, size: int, counts: Ints) -> Round:
         points, densities = self._chains.run(size)
@@ -172,7 +188,7 @@ class Sampler:
         self._fit_sites(centre + TUNING.outskirts * (points - centre), SiteFits.refine)
 
     def _fit_sites(self, points: Floats, fit: Callable[[SiteFits, Populations], None]) -> None:
-        for m, own in self._sites.items():
+        for m, own in self.sites.items():
             fit(own, self.surrogate.populations(m, points).flat())
             self.surrogate.use_sites(m, own.surrogates())
 

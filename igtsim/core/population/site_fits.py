@@ -31,6 +31,11 @@ class SiteFits:
         """For each row, sites that are as near to the likelihood as may be: one alone, then those that are summed."""
         return [row.surrogate() for row in self._rows]
 
+    def adopt(self, other: "SiteFits") -> None:
+        """Starts from the sites of another fit to the same rows."""
+        for row, known in zip(self._rows, other._rows, strict=True):
+            row.adopt(known)
+
     def refit(self, populations: Populations) -> None:
         """Roughly, to populations like these, however far they are from the last."""
         for row, means, (covariance, _) in self._under(populations):
@@ -80,6 +85,11 @@ class _Row:
 
     def surrogate(self) -> Floats:
         return np.vstack([self._summary, self._fitted, self._flat(TUNING.surrogate_floor)])
+
+    def adopt(self, other: "_Row") -> None:
+        self._bulk, self._patches, self._mixture = other._bulk, other._patches, other._mixture
+        self._fitted, self._summary = other._fitted, other._summary
+        self._pooled, self._log_mass = other._pooled, other._log_mass
 
     def refit(self, pooled: Pooled) -> None:
         self._pooled = pooled

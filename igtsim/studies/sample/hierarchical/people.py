@@ -32,7 +32,7 @@ def blind_fits(
     if len(blind[0].design.terms) == len(design.terms) and not (design.spreads or models.shares):
         return found
     for _ in range(_TRIES * (effort <= 1)):
-        if not (short := Mixture(blind).fit(bench, games, rng, None, _PATIENCE, _CARE))[0].warning:
+        if not (short := Mixture(blind).fit(bench, games, rng, None, _PATIENCE, _CARE, found[0].fit))[0].warning:
             return short
     return Mixture(blind).fit(bench, games, rng, None, effort)
 
