@@ -52,7 +52,7 @@ def _findings(worlds: pd.DataFrame) -> list[str]:
             f"Samples without a difference are given {words} most often in the world with {IN_WORDS[worst.world]}: "
             f"in {rate_text(worst, name)}."
         )
-        for plain in tried[tried["world"] == PLAIN].itertuples() if len(tried) > 1 else ():
+        for plain in tried[tried["world"] == PLAIN].itertuples() if worst.world != PLAIN else ():
             over = [IN_WORDS[world] for world in tried.loc[tried[name] > 2 * getattr(plain, name), "world"]]
             found.append(
                 f"With {IN_WORDS[PLAIN]} the rate is {rate_text(plain, name)}, and the observed rate is over twice "
