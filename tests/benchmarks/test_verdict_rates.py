@@ -6,12 +6,14 @@ import pandas as pd
 import igtsim
 from igtsim.api import sample_plan
 from igtsim.bench.bench import Bench
+from igtsim.population.analysis import Mixture
 from igtsim.population.overall import tested_effects as rows_of
 from igtsim.population.realistic import realistic
 from igtsim.reporting.blocks import Section, Table
 from igtsim.reporting.formats import share
 from igtsim.studies.people.compare.sections.group_verdict import LEVEL
 from igtsim.studies.sample.hierarchical.findings import NOTABLE, notable, supported
+from igtsim.studies.sample.hierarchical.people import blind_fits
 from igtsim.tables import write_table
 
 MOVED = {"pvl_delta": "w", "orl": "a_pun"}
@@ -35,8 +37,11 @@ def outcomes(name, size, seed):
     trials, _ = igtsim.simulate(name, PEOPLE, 100, population=people, seed=seed)
     study = sample_plan("hierarchical", trials, name, seed, {}).variants[0].study
     games, rng = [game.trials for game in study._games], np.random.default_rng(seed)
-    fit = study.analysis(study.models[0]).fit_simulated(Bench(), games, rng)
-    overall, effects = map(pd.DataFrame, rows_of(fit).values())
+    analysis = study.analysis(study.models[0])
+    fit = analysis.fit_simulated(Bench(), games, rng)
+    # As in a real analysis. Without the fit that knows no groups, most overall tests would only be lower bounds.
+    (blind,) = blind_fits(Bench(), Mixture([analysis]), [fit], games, 1.0, rng)
+    overall, effects = map(pd.DataFrame, rows_of(fit, blind).values())
     alone = igtsim.compare(trials, name, seed=seed, target_se=0.05, jobs=1)["group_differences"]
     named = {
         "hierarchical: a finding": supported(effects),
@@ -47,6 +52,7 @@ def outcomes(name, size, seed):
     for rule, rows in named.items():
         claims = len(rows) > 0 or (rule == "hierarchical: a finding" and overall["log_bf"].item() > NOTABLE)
         keys = {"model": name, "size": size, "seed": seed, "flagged": bool(fit.warning), "rule": rule}
+        keys["bound"] = bool(overall["at_least"].item())
         yield keys | {"claims": claims, "right": moved in set(rows["parameter"]), "log_bf": overall["log_bf"].item()}
 
 
@@ -70,7 +76,8 @@ def test_a_finding_is_rare_without_an_effect(publish):
         f"follow ORL in {rows.loc[rows['model'] == 'orl', 'seed'].nunique()} samples, with the effect on a_pun, and "
         "PVL-Delta in the rest, with it on w. Each is fitted by its own model, the hierarchy with "
         f"short chains, of which {rows.loc[rows['flagged'], 'seed'].nunique()} were flagged and are counted. An "
-        "overall Bayes factor over 3 counts as a claim. Brackets hold 95% intervals."
+        f"overall Bayes factor over 3 counts as a claim, and {rows.loc[rows['bound'], 'seed'].nunique()} were only lower "
+        "bounds. Brackets hold 95% intervals."
     )
     first, second = table.iloc[0], table.iloc[1]
     verdict = (

@@ -10,16 +10,15 @@ import pandas as pd
 from igtsim.reporting import style
 from igtsim.reporting.blocks import Canvas, Figure, Section, Table, Text
 from igtsim.reporting.formats import MISSING, count, joined, number, percent, with_error
-from igtsim.studies.effects.findings import FINDING, flagged_fits, rate_text
+from igtsim.studies.effects.findings import flagged_fits, rate_text
 from igtsim.studies.frame.result import StudyResult, Tables, flagged
 from igtsim.studies.frame.sweeps import first_headline, swept_sections
 from igtsim.studies.sample.assumptions.worlds import IN_WORDS, PLAIN
 
 _RATES = {
-    "false_finding": "a false finding",
-    "false_effect": "a false hint or finding",
-    "power": "the true effect is at least a hint",
-    "leak": "another is too",
+    "false_effect": "a false effect is named",
+    "power": "the true effect is named",
+    "leak": "another is named too",
 }
 
 
@@ -43,21 +42,18 @@ def _headline(tables: Tables) -> str:
 def _findings(worlds: pd.DataFrame) -> list[str]:
     """Of one model and analysis."""
     found, tried = [], worlds.dropna(subset="false_effect")
-    for name, words in (("false_finding", "a finding"), ("false_effect", "at least a hint")) if len(tried) else ():
-        worst = next(tried.nlargest(1, name).itertuples())
-        if not getattr(worst, name):
-            found.append(f"No sample without a difference is given {words}: {rate_text(worst, name)} in each world.")
-            continue
+    if len(tried):
+        worst = next(tried.nlargest(1, "false_effect").itertuples())
         found.append(
-            f"Samples without a difference are given {words} most often in the world with {IN_WORDS[worst.world]}: "
-            f"in {rate_text(worst, name)}."
+            f"Samples without a difference are given one most often in the world with {IN_WORDS[worst.world]}: in "
+            f"{rate_text(worst, 'false_effect')}."
         )
-        for plain in tried[tried["world"] == PLAIN].itertuples() if worst.world != PLAIN else ():
-            over = [IN_WORDS[world] for world in tried.loc[tried[name] > 2 * getattr(plain, name), "world"]]
-            found.append(
-                f"With {IN_WORDS[PLAIN]} the rate is {rate_text(plain, name)}, and the observed rate is over twice "
-                f"that {'with ' + joined(over) if over else 'in no world'}."
-            )
+    for plain in tried[tried["world"] == PLAIN].itertuples() if len(tried) > 1 else ():
+        over = [IN_WORDS[world] for world in tried.loc[tried["false_effect"] > 2 * plain.false_effect, "world"]]
+        found.append(
+            f"With {IN_WORDS[PLAIN]} the rate is {rate_text(plain, 'false_effect')}, and the observed rate is over "
+            f"twice that {'with ' + joined(over) if over else 'in no world'}."
+        )
     if len(moved := worlds.dropna(subset="estimate")):
         furthest = next(moved.loc[[(moved["estimate"] - moved["true_value"]).abs().idxmax()]].itertuples())
         found.append(
@@ -88,16 +84,15 @@ def _section(model: str, worlds: pd.DataFrame) -> Section:
     first = next(worlds.itertuples())
     about = Text(
         f"Each sample has two groups of {first.participants // 2}. Each world has {first.false_effect_samples:,} "
-        f"samples without a difference, and {first.power_samples:,} with one in a single parameter. An effect is a "
-        f"hint if its Bayes factor is over 3, and a finding if its probability is also over {FINDING}, allowing for "
-        "the number of tests. The published model takes the parameters to be independent, and caps their spreads at "
-        "1.5. The default does neither, and gives each group its own spread where they seem to differ. The last four "
-        "worlds have correlated parameters too."
+        f"samples without a difference, and {first.power_samples:,} with one in a single parameter. An effect is named "
+        "if its Bayes factor is over 3, which makes it at least a hint. The published model takes the parameters to be "
+        "independent, and caps their spreads at 1.5. The default does neither, and gives each group its own spread "
+        "where they seem to differ. The last four worlds have correlated parameters too."
     )
     figure = Figure(
         f"assumptions_{model}",
-        "Left: the share of samples without a difference in which one is at least a hint. Right: the mean "
-        "estimate of a true difference, which the line marks. Bars are 95% intervals.",
+        "Left: the share of samples without a difference in which one is named. Right: the mean estimate of a true "
+        "difference, which the line marks. Bars are 95% intervals.",
         partial(_draw, worlds),
         (style.DOUBLE, 1.0 + 0.35 * worlds["world"].nunique()),
         main=True,
@@ -120,7 +115,7 @@ def _draw(worlds: pd.DataFrame, figure: Canvas) -> None:
         right.errorbar(own["estimate"], places, xerr=1.96 * own["estimate_se"], fmt=style.marker(n), color=ink)
     right.axvline(np.nan_to_num(worlds["true_value"].mean()), color=style.GREY, linewidth=0.8)
     left.set_yticks(range(len(order)), [IN_WORDS[world] for world in order])
-    left.set(xlabel="samples with a false hint or finding", xlim=(0, None), ylim=(len(order) - 0.5, -0.5))
+    left.set(xlabel="samples with a false effect", xlim=(0, None), ylim=(len(order) - 0.5, -0.5))
     left.xaxis.set_major_formatter(lambda share, _: percent(share))
     right.set(xlabel="mean estimate of δ")
     figure.legend(loc="outside upper center", ncols=2)

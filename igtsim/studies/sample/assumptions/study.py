@@ -13,8 +13,8 @@ from igtsim.models.model import Model
 from igtsim.population.analysis import refuse_method
 from igtsim.population.cost import simulated_fit_seconds
 from igtsim.population.design import Design, factor
+from igtsim.population.effects import effect_rows
 from igtsim.population.fitted import Fitted
-from igtsim.population.overall import tested_effects
 from igtsim.population.priors import PUBLISHED
 from igtsim.population.realistic import realistic
 from igtsim.population.truth import with_effects
@@ -92,7 +92,7 @@ class Assumptions(SimulatedSamplesStudy):
             fit = analysis.fit_simulated(bench, games, self.rng("fit", label, *case), self.effort)
             rows["fits"].append(keys | fit.row() | {"own_spreads": fit.refitted})
             rows["effects"] += [
-                keys | row | {"true_value": true.get(row["parameter"], 0.0)} for row in tested_effects(fit)["effects"]
+                keys | row | {"true_value": true.get(row["parameter"], 0.0)} for row in effect_rows(fit)
             ]
         return rows
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from igtsim.studies.effects.findings import FINDING
 from igtsim.studies.effects.rates import FOUND, mean, rate, simulated_strength
 from igtsim.studies.frame.measures import Measure, measures_table
 from igtsim.studies.frame.result import Tables
@@ -18,7 +17,6 @@ def all_tables(rows: Tables, participants: int) -> Tables:
     if (effects := rows["effects"]).empty:
         return {"fits": rows["fits"]}
     effects = effects.assign(found=simulated_strength(effects) > FOUND)
-    effects["finding"] = effects["found"] & (effects["probability"] > FINDING)
     worlds = pd.DataFrame(
         dict(zip(KEYS, key, strict=True)) | {"participants": participants} | _summary(own)
         for key, own in effects.groupby(KEYS, sort=False)
@@ -31,7 +29,6 @@ def _summary(effects: pd.DataFrame) -> dict[str, Any]:
     empty, real = effects[~effects["with_effect"]], effects[effects["true_value"] != 0]
     others = effects[effects["with_effect"] & (effects["true_value"] == 0)]
     return {
-        **rate("false_finding", empty.groupby("sample")["finding"].any()),
         **rate("false_effect", empty.groupby("sample")["found"].any()),
         **rate("leak", others.groupby("sample")["found"].any()),
         "parameter": next(iter(real["parameter"]), None),
