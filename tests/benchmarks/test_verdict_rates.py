@@ -76,8 +76,8 @@ def test_a_finding_is_rare_without_an_effect(publish):
         f"follow ORL in {rows.loc[rows['model'] == 'orl', 'seed'].nunique()} samples, with the effect on a_pun, and "
         "PVL-Delta in the rest, with it on w. Each is fitted by its own model, the hierarchy with "
         f"short chains, of which {rows.loc[rows['flagged'], 'seed'].nunique()} were flagged and are counted. An "
-        f"overall Bayes factor over 3 counts as a claim, and {rows.loc[rows['bound'], 'seed'].nunique()} were only lower "
-        "bounds. Brackets hold 95% intervals."
+        f"overall Bayes factor over 3 counts as a claim, and {rows.loc[rows['bound'], 'seed'].nunique()} were only "
+        "lower bounds. Brackets hold 95% intervals."
     )
     first, second = table.iloc[0], table.iloc[1]
     verdict = (
