@@ -6,6 +6,7 @@ import pandas as pd
 import igtsim
 from igtsim.api import sample_plan
 from igtsim.bench.bench import Bench
+from igtsim.core.population.fitting import SHORT
 from igtsim.population.analysis import Mixture
 from igtsim.population.overall import tested_effects as rows_of
 from igtsim.population.realistic import realistic
@@ -13,7 +14,6 @@ from igtsim.reporting.blocks import Section, Table
 from igtsim.reporting.formats import share
 from igtsim.studies.people.compare.sections.group_verdict import LEVEL
 from igtsim.studies.sample.hierarchical.findings import NOTABLE, notable, supported
-from igtsim.studies.sample.hierarchical.people import blind_fits
 from igtsim.tables import write_table
 
 MOVED = {"pvl_delta": "w", "orl": "a_pun"}
@@ -40,7 +40,7 @@ def outcomes(name, size, seed):
     analysis = study.analysis(study.models[0])
     fit = analysis.fit_simulated(Bench(), games, rng)
     # As in a real analysis. Without the fit that knows no groups, most overall tests would only be lower bounds.
-    (blind,) = blind_fits(Bench(), Mixture([analysis]), [fit], games, 1.0, rng)
+    (blind,) = Mixture([analysis.blind()]).fit(Bench(), games, rng, care=SHORT, start=fit.fit)
     overall, effects = map(pd.DataFrame, rows_of(fit, blind).values())
     alone = igtsim.compare(trials, name, seed=seed, target_se=0.05, jobs=1)["group_differences"]
     named = {

@@ -28,7 +28,8 @@ class Care(NamedTuple):
     block: int  # draws of each chain in a round
     least_ess: float
     most_rhat: float
-    thorough: bool  # whether people's narrow modes are searched for
+    scouting: bool  # whether people's narrow modes are searched for at the start
+    thorough: bool  # whether the sites are fitted twice, and patched wherever draws show the need
 
     def warning(self, checks: Checks) -> str:
         if not checks.rhat <= self.most_rhat:
@@ -38,9 +39,9 @@ class Care(NamedTuple):
         return "" if checks.ess >= self.least_ess else f"the chains' effective sample size is under {self.least_ess:g}"
 
 
-FULL = Care(TUNING.block, 400, 1.05, True)  # for a real sample
+FULL = Care(TUNING.block, 400, 1.05, True, True)  # for a real sample
 LIGHT = FULL._replace(block=2 * TILE)  # the same targets, for many small samples
-SHORT = Care(TILE, 100, 1.1, False)  # for samples that are only counted: a mean is good to a tenth of its SD
+SHORT = Care(TILE, 100, 1.1, False, False)  # for samples that are only counted: a mean is good to a tenth of its SD
 
 
 def default_target_se(dimension: int, models: int = 1) -> float:
@@ -69,7 +70,8 @@ def fit(
     with np.errstate(all="ignore"):  # a chain may try a population that overflows, and is then refused
         while True:
             sampler = Sampler(members, groups, integrator, limit, rng)
-            first = sampler.take_over(start.sites) if start else sampler.warm_up(care.thorough)
+            thorough = care.thorough
+            first = sampler.take_over(thorough, start.sites) if start else sampler.warm_up(care.scouting, thorough)
             errors = {m: np.nanmean(np.abs(_rounding(members[m], own))) for m, own in first.people.items()}
             if not (coarse := [m for m, error in errors.items() if error > _ROUNDING]):
                 break

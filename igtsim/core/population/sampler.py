@@ -53,32 +53,35 @@ class Sampler:
         self._last_block, self._largest_block = TUNING.pilot, TUNING.block  # of populations that share particles
         self.worth = self._promised = 0.0  # the effective share of the last weights, and of the best pilot's
 
-    def warm_up(self, thorough: bool) -> Round:
-        """Unless `thorough`, it refits once less, and does not search for people's narrow modes. Returns a pilot."""
+    def warm_up(self, scouting: bool, thorough: bool) -> Round:
+        """Unless `scouting`, it refits once less, and does not search for people's narrow modes. Returns a pilot."""
         for m, own in self.sites.items():
             own.refit(_wide(self._hierarchies[m]))
             self.surrogate.use_sites(m, own.surrogates())
         self._chains.adapt(TUNING.settling // 2)
-        for _ in range(1 + thorough):
+        for _ in range(1 + scouting):
             self._follow(self._chains.adapt(TUNING.settling))
-        for own in self.sites.values() if thorough else ():
+        for own in self.sites.values() if scouting else ():
             own.scout()
         return self.settle(thorough, self._chains.adapt(TUNING.settling))
 
-    def take_over(self, known: Mapping[int, SiteFits]) -> Round:
-        """A quick warm-up, from the sites of another fit to the same games. Returns a pilot."""
+    def take_over(self, thorough: bool, known: Mapping[int, SiteFits]) -> Round:
+        """A shorter warm-up, from the sites of another fit to the same games. Returns a pilot."""
         for m, own in self.sites.items():
             own.adopt(known[m])
             self.surrogate.use_sites(m, own.surrogates())
         for _ in range(2):
             self._chains.adapt(TUNING.settling)
-        return self._tilt(False, self._chains.adapt(TUNING.settling), self._first_counts())
+        return self._finish(thorough, self._chains.adapt(TUNING.settling))
 
     def settle(self, thorough: bool, points: Floats) -> Round:
         """Refits the surrogate near these points. Returns the last pilot."""
         self._refine(points)
-        counts = self._first_counts()
-        if thorough:  # once more, nearer to the real posterior
+        return self._finish(thorough, points)
+
+    def _finish(self, thorough: bool, points: Floats) -> Round:
+        counts = np.full(self._noises.shape[1:], TUNING.pilot_particles)
+        if thorough:  # the sites are fitted once more, nearer to the real posterior
             self._chains.adapt(TUNING.settling)
             self._correct([self.run(TUNING.pilot, counts)])
             self.patch()
@@ -122,9 +125,6 @@ class Sampler:
         """Whether the last round went where the surrogate is far poorer than the pilots had found it."""
         promised = min(self._promised, TUNING.good_worth)
         return promised > TUNING.good_worth / 2 and self.worth < TUNING.collapse**2 * promised
-
-    def _first_counts(self) -> Ints:
-        return np.full(self._noises.shape[1:], TUNING.pilot_particles)
 
     def _pilot_particles(self, size: int) -> Ints:
         counts = self.particles(size, math.inf, TUNING.pilot_noise)

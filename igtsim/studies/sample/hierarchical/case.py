@@ -56,13 +56,16 @@ class ModelFit(NamedTuple):
 def fit_rows(bench: Bench, case: ModelFit, target_se: float | None, effort: float, rng: np.random.Generator) -> Rows:
     models, sample, analyses = case.models, case.sample, case.models.analyses
     found = blind = [SampleFit(analysis, None, None, "") for analysis in analyses]
-    if not any(analysis.parameters for analysis in analyses):
+    free, wanted = any(analysis.parameters for analysis in analyses), case.estimates and not case.tests_only
+    # The blind fit comes first, so that the other can start from its sites.
+    first = blind_fits(bench, models, sample.games, effort, rng.spawn(1)[0]) if free and wanted else None
+    start = first[0].fit if first else None
+    if not free:
         rows = _fixed_rows(bench, analyses[0], sample)
-    elif fit := (found := models.fit(bench, sample.games, rng, target_se, effort))[0].fit:
-        blind = found
+    elif fit := (found := models.fit(bench, sample.games, rng, target_se, effort, start=start))[0].fit:
+        blind = first or found
         rows = predictive_rows(fit, sample.people) | mixture_rows(models, fit, sample.people)
-        if case.estimates and not case.tests_only:
-            blind = blind_fits(bench, models, found, sample.games, effort, rng.spawn(1)[0])
+        if wanted:
             links = [analysis.link for analysis in analyses]
             played = (sample.games, sample.groups, sample.schedule)
             rows["learning_curves"] = learning_curve_rows(bench, links, fit, *played, rng)

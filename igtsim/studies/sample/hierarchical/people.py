@@ -14,27 +14,22 @@ from igtsim.studies.estimates.regressors import chain_regressors
 from igtsim.studies.estimates.summaries import DRAWS, chain_arrays
 from igtsim.task import Trials
 
-_CARE = SHORT._replace(least_ess=50, most_rhat=1.2)
-# Short chains that fail have mostly met one very large weight, which a fresh start mends sooner than more draws do.
-_PATIENCE, _TRIES = 0.16, 3
+# Short chains do: a person's own uncertainty dwarfs the population's.
+_CARE = SHORT._replace(least_ess=50, most_rhat=1.2, scouting=True)
+_PATIENCE = 0.25  # short chains that fail have mostly met one very large weight, which better sites mend sooner
 
 
 def blind_fits(
-    bench: Bench,
-    models: Mixture,
-    found: list[SampleFit],
-    games: Sequence[Trials],
-    effort: float,
-    rng: np.random.Generator,
-) -> list[SampleFit]:
-    """`found` itself, if that saw no labels. Short chains do: a person's own uncertainty dwarfs the population's."""
+    bench: Bench, models: Mixture, games: Sequence[Trials], effort: float, rng: np.random.Generator
+) -> list[SampleFit] | None:
+    """None if the models see no labels as they are. Not even its random numbers depend on the labels."""
     blind, design = [analysis.blind() for analysis in models.analyses], models.analyses[0].design
     if len(blind[0].design.terms) == len(design.terms) and not (design.spreads or models.shares):
-        return found
-    for _ in range(_TRIES * (effort <= 1)):
-        if not (short := Mixture(blind).fit(bench, games, rng, None, _PATIENCE, _CARE, found[0].fit))[0].warning:
-            return short
-    return Mixture(blind).fit(bench, games, rng, None, effort)
+        return None
+    short = Mixture(blind).fit(bench, games, rng, None, _PATIENCE, _CARE)
+    if effort <= 1 and not short[0].warning:
+        return short
+    return Mixture(blind).fit(bench, games, rng, None, effort, start=short[0].fit)
 
 
 def game_rows(found: SampleFit, names: Sequence[str], rng: np.random.Generator) -> list[dict[str, Any]]:
