@@ -60,7 +60,7 @@ class Tuning:
     pilot: int = 64  # draws of each chain, to which the tilt is fitted
     pilot_particles: int = 8  # for each of them
     most_pilots: int = 4
-    good_worth: float = 0.3  # of a pilot's weights: above this effective share, the surrogate is kept as it is
+    good_worth: float = 0.3  # of a pilot's weights: above this effective share, no more pilots are needed
     good_misfit: float = 1.0  # or below this variance of the log weights, beyond the particles' own
     collapse: float = 0.4  # of an earlier worth: below it, the surrogate has gone wrong
     flattening: float = 0.3  # SD that a lower power adds to the log weights, for each unit that the tilt leaves
