@@ -1,9 +1,11 @@
 """The parts that studies use, as methods, so that a planted fault can wrap any of them from outside."""
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -24,6 +26,7 @@ from igtsim.core.population.fitting import FULL, Care
 from igtsim.core.population.hierarchy import Hierarchy, Likelihood, Member
 from igtsim.core.population.integrals import Integrator, IntegratorMaker
 from igtsim.core.population.posterior import PopulationFit
+from igtsim.core.population.steps import ALONE, Resources
 from igtsim.core.target import FitFailure, Target
 from igtsim.models import behaviour
 from igtsim.models.model import Model
@@ -33,6 +36,12 @@ from igtsim.task import SCHEDULES, Deal, Games, Trials
 
 class Bench:
     fault = ""  # the name of the planted fault, in a subclass that has one
+    resources = ALONE  # for a hierarchy's fit
+
+    def having(self, resources: Resources) -> Self:
+        other = copy.copy(self)
+        other.resources = resources
+        return other
 
     def play(self, model: Model, parameters: Floats, deal: Deal, rng: np.random.Generator) -> Games:
         return behaviour.play(model, parameters, deal, rng)
@@ -119,7 +128,8 @@ class Bench:
     ) -> PopulationFit:
         """Each person follows one of the models, and each row has a game. May raise `FitFailure`."""
         members = [Member(hierarchy, *self.population_likelihoods(link, games)) for link, hierarchy in models]
-        return population_fitting.fit(members, rng, target_se, effort, care, share_groups, self.integrator(), start)
+        how = care, share_groups, self.integrator(), start, self.resources
+        return population_fitting.fit(members, rng, target_se, effort, *how)
 
     def warm_up(self, models: Sequence[Model]) -> None:
         """Compiles once, so that workers find the code on disk."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from igtsim.arrays import Floats, Ints
+from igtsim.arrays import Floats, Ints, Reals
 from igtsim.compiler.likelihood import needs_double
 from igtsim.core import probit
 from igtsim.core.population.hierarchy import Likelihood
@@ -28,9 +28,9 @@ class Link:
     def _ranges(self) -> Floats:
         return np.array([(parameter.low, parameter.high - parameter.low) for parameter in self.model.free]).T[..., None]
 
-    def free_values(self, z: Floats) -> Floats:
-        """The last two axes are the free parameter and the draw."""
-        unit = probit.to_cube(np.ascontiguousarray(z, dtype=float))
+    def free_values(self, z: Reals, dtype: type = np.float64) -> Floats:
+        """The last two axes are the free parameter and the draw. They are worked out at least as finely as `dtype`."""
+        unit = probit.to_cube(np.ascontiguousarray(z, dtype))
         values = unit * self._ranges[1]
         values += self._ranges[0]
         for k, parameter in enumerate(self.model.free):
@@ -40,14 +40,14 @@ class Link:
                 values[..., k, :] = parameter.from_unit(unit[..., k, :])
         return values
 
-    def values(self, z: Floats, dtype: type = np.float64) -> Floats:
+    def values(self, z: Reals, dtype: type = np.float64) -> Floats:
         """With the fixed parameters too."""
         if len(self._places) == len(self.model.parameters) > 0:
-            return self.free_values(z).astype(dtype, copy=False)
+            return self.free_values(z, dtype).astype(dtype, copy=False)
         values: Floats = np.empty((*z.shape[:-2], len(self.model.parameters), z.shape[-1]), dtype)
         values[...] = np.array([parameter.low for parameter in self.model.parameters])[:, None]
         if self._places:
-            values[..., self._places, :] = self.free_values(z)
+            values[..., self._places, :] = self.free_values(z, dtype)
         return values
 
     def of_z(self, likelihoods: Callable[[Ints, Floats], Floats]) -> tuple[Likelihood, Likelihood]:

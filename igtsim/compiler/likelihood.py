@@ -51,10 +51,11 @@ def _kernel(written: str, restricted: bool) -> tuple[Callable[..., bool], Stages
         cards: Ints,
         amounts: Reals,
         by_trial: Reals,
-        by_outcome: Reals,
+        room: int,
     ) -> bool:
         """Says whether all the values are finite."""
         squares, width = 0.0, len(by_trial) // cards.shape[1]
+        by_outcome = np.empty(room, by_trial.dtype)  # each call's own, as threads may share the rest
         for n in range(len(games)):
             first, last, distinct = ends[games[n], 0], ends[games[n], 1], ends[games[n], 2]
             game = (cards[0][first:last], amounts[0][first:last], amounts[1][first:last], cards[1][first:last])
@@ -121,10 +122,10 @@ def compile_likelihoods(
         dtype, width = (np.float32, SINGLE.width) if single else (np.float64, DOUBLE.width)
         if single not in tabled:
             trial_table = np.empty(amounts.shape[1] * len(staged.per_trial), dtype)
-            outcome_table = np.empty((ends[:, 2] - ends[:, 0]).max() * len(staged.per_outcome) * width, dtype)
-            tabled[single] = (ends, cards, amounts.astype(dtype), trial_table, outcome_table)
-            nothing = np.empty((len(games), 0, 0), dtype), np.empty((len(games), 0))
-            kernel(np.arange(len(games)), *nothing, *tabled[single])
+            room = int((ends[:, 2] - ends[:, 0]).max()) * len(staged.per_outcome) * width
+            table = (ends, cards, amounts.astype(dtype), trial_table, room)
+            kernel(np.arange(len(games)), np.empty((len(games), 0, 0), dtype), np.empty((len(games), 0)), *table)
+            tabled[single] = table
         padded, count = parameters, parameters.shape[2]
         if count < width:
             padded = np.zeros((*parameters.shape[:2], width), dtype)

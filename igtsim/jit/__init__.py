@@ -25,6 +25,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, which lets loops use vector instructions. NaN and infinity keep their meaning.
 _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
+_COMPILED = numba.core.dispatcher.Dispatcher, numba.core.extending._Intrinsic
 
 # For code that writes LLVM instructions itself.
 types, variable, if_unlikely = numba.types, cgutils.alloca_once_value, cgutils.if_unlikely
@@ -68,7 +69,7 @@ def compiled(function: Function) -> Function:
     """
     if numba.config.DISABLE_JIT:
         return _needs_the_compiler  # type: ignore[return-value]
-    dispatcher = numba.njit(fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)(function)
+    dispatcher = numba.njit(fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True, nogil=True)(function)
     dispatcher._cache = _DiskCache(function)
     return dispatcher
 
@@ -114,7 +115,7 @@ def _files(function: Callable[..., Any], found: set[str]) -> set[str]:
     if (file := inspect.getfile(function)) not in found:
         found.add(file)
         for value in function.__globals__.values():
-            if isinstance(value, numba.core.dispatcher.Dispatcher):
+            if isinstance(value, _COMPILED) and hasattr(value, "py_func"):
                 _files(value.py_func, found)
     return found
 

@@ -194,6 +194,10 @@ class Lanes:
         )
         return self._where(gap, "<", floor, self.constant(0), weight)
 
+    def decay(self, gap: Value) -> Value:
+        """exp of what is never positive, as roughly as a softmax's, and no less than exp(−25)."""
+        return self._exp_in_range(self._where(gap, "<", -25, self.constant(-25), gap), self.precision.softmax_degree)
+
     def ordered(self, a: Value, b: Value) -> tuple[Value, Value]:
         """The greater and the lesser. With a NaN, `b` and `a`."""
         greater = self.builder.fcmp_ordered(">", a, b)

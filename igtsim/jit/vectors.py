@@ -19,7 +19,7 @@ from igtsim.jit.lanes import DOUBLE, SINGLE, Lanes
 LANES, TILE = 16, 64
 Vector: TypeAlias = Any  # in annotations
 Tile: TypeAlias = Any
-_VECTOR, _TILE = VectorType(ir.VectorType(ir.DoubleType(), LANES)), VectorType(ir.VectorType(ir.FloatType(), TILE))
+VECTOR, _TILE = VectorType(ir.VectorType(ir.DoubleType(), LANES)), VectorType(ir.VectorType(ir.FloatType(), TILE))
 
 
 def _apply(operation: Any, result: Any, context: Any, builder: Any, kinds: Sequence[Any], values: Any) -> Any:
@@ -33,7 +33,7 @@ def _apply(operation: Any, result: Any, context: Any, builder: Any, kinds: Seque
     return operation(lanes, *vectors)
 
 
-def _lanewise(operation: Callable[..., Any], otherwise: Any = _VECTOR) -> Any:
+def _lanewise(operation: Callable[..., Any], otherwise: Any = VECTOR) -> Any:
     def typed(typing_context: Any, *kinds: Any) -> Any:
         result = _TILE if _TILE in kinds else otherwise
 
@@ -73,8 +73,9 @@ _operator((operator.sub, operator.isub), Lanes.sub)
 _operator((operator.mul, operator.imul), Lanes.mul)
 _operator((operator.truediv, operator.itruediv), Lanes.div)
 
-full, full_tile = (_lanewise(lambda lanes, value: value, kind) for kind in (_VECTOR, _TILE))
+full, full_tile = (_lanewise(lambda lanes, value: value, kind) for kind in (VECTOR, _TILE))
 exp, log, sqrt = _lanewise(Lanes.exp), _lanewise(Lanes.log), _lanewise(Lanes.sqrt)
+decay = _lanewise(Lanes.decay)
 if_less = _lanewise(_if_less)  # if_less(a, b, x, y) is x in the lanes where a < b, and y in the others
 # Where the first is NaN, these give the second.
 larger = _lanewise(lambda lanes, a, b: _if_less(lanes, b, a, a, b))
@@ -95,7 +96,7 @@ def _pointer(context: Any, builder: Any, kinds: Sequence[Any], arguments: Any, v
     return builder.bitcast(builder.gep(fields.data, [offset]), stored.as_pointer()), stored
 
 
-def _converted(builder: Any, value: Any, layout: Any) -> Any:
+def converted(builder: Any, value: Any, layout: Any) -> Any:
     return (builder.fpext if layout.element == ir.DoubleType() else builder.fptrunc)(value, layout)
 
 
@@ -107,14 +108,14 @@ def _loader(vector: Any) -> Any:
     def typed(typing_context: Any, array: Any, *index: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             pointer, _ = _pointer(context, builder, signature.args, arguments, vector)
-            return _converted(builder, builder.load(pointer, align=4), vector.layout)
+            return converted(builder, builder.load(pointer, align=4), vector.layout)
 
         return (vector(array, types.StarArgTuple.from_types(index)), generate) if _fits(array, index) else None
 
     return intrinsic(typed)
 
 
-load, load_tile = _loader(_VECTOR), _loader(_TILE)  # (array, *index), from either precision
+load, load_tile = _loader(VECTOR), _loader(_TILE)  # (array, *index), from either precision
 
 
 @intrinsic
@@ -123,7 +124,7 @@ def store(typing_context: Any, value: Any, array: Any, *index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer, stored = _pointer(context, builder, signature.args[1:], arguments[1:], value)
-        builder.store(_converted(builder, arguments[0], stored), pointer, align=4)
+        builder.store(converted(builder, arguments[0], stored), pointer, align=4)
         return context.get_dummy_value()
 
     return (types.void(value, array, types.StarArgTuple.from_types(index)), generate) if _fits(array, index) else None

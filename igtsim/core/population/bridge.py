@@ -1,12 +1,13 @@
 """The integral of a density from draws of it, by bridge sampling (Meng and Wong, 1996)."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from igtsim.arrays import Floats
-from igtsim.core.population.hamiltonian import CHAINS, LogDensity
+from igtsim.core.population.hamiltonian import CHAINS
 
 _STEPS = 50
 
@@ -17,7 +18,9 @@ class Integral(NamedTuple):
     ess: float  # the effective number of terms on the side that has fewer
 
 
-def bridge(density: LogDensity, points: Floats, values: Floats, count: int, rng: np.random.Generator) -> Integral:
+def bridge(
+    density: Callable[[Floats], Floats], points: Floats, values: Floats, count: int, rng: np.random.Generator
+) -> Integral:
     """`points` are by coordinate, chain and draw, with their log densities. `count` more are drawn for each chain."""
     from arviz_stats.base import array_stats
     from scipy.special import expit
@@ -34,7 +37,7 @@ def bridge(density: LogDensity, points: Floats, values: Floats, count: int, rng:
         np.linalg.solve(roots, points.transpose(1, 0, 2) - means),
         rng.normal(size=(CHAINS, size, count)),
     )
-    drawn = np.stack([density(x.copy())[0] for x in (np.array(roots) @ normals + means).T], axis=1)
+    drawn = np.stack([density(x.copy()) for x in (np.array(roots) @ normals + means).T], axis=1)
     ours, theirs = (logs + volumes + (x * x).sum(axis=1) / 2 for logs, x in ((values, whitened), (drawn, normals)))
     log, odds = float(np.median(ours)), math.log(values.shape[1] / count)
     for _ in range(_STEPS):

@@ -15,6 +15,7 @@ from igtsim.core.population.hierarchy import Member
 from igtsim.core.population.integrals import Integrator, IntegratorMaker
 from igtsim.core.population.posterior import Checks, Part, PopulationFit, chosen
 from igtsim.core.population.sampler import Round, Sampler
+from igtsim.core.population.steps import ALONE, Resources, Steps
 from igtsim.core.population.tuning import TUNING
 from igtsim.jit.vectors import TILE
 
@@ -44,9 +45,13 @@ LIGHT = FULL._replace(block=2 * TILE)  # the same targets, for many small sample
 SHORT = Care(TILE, 100, 1.1, False, False)  # for samples that are only counted: a mean is good to a tenth of its SD
 
 
-def default_target_se(dimension: int, models: int = 1) -> float:
-    """0.1 up to five parameters a person, then wider, as precision costs more. It is 0.2 for eight, or a mixture."""
-    return max(round(min(0.1 * max(1.0, dimension / 5) ** 1.5, 0.3), 2), 0.2 * (models > 1))
+def default_target_se(dimension: int, people: int, models: int = 1) -> float:
+    """0.1 up to five parameters a person and 50 people, then wider, as precision costs more.
+
+    It is 0.2 for eight parameters, or a mixture, and grows as the square root of the sample.
+    """
+    small = max(round(min(0.1 * max(1.0, dimension / 5) ** 1.5, 0.3), 2), 0.2 * (models > 1))
+    return round(small * TUNING.leeway(people), 2)
 
 
 def fit(
@@ -58,6 +63,7 @@ def fit(
     share_groups: Ints | None = None,
     integrator: IntegratorMaker = Integrator,
     start: PopulationFit | None = None,
+    resources: Resources = ALONE,
 ) -> PopulationFit:
     """Each person follows one of `members`. Each of `share_groups`, which are by person, has shares of its own.
 
@@ -66,10 +72,11 @@ def fit(
     """
     people, rows = len(members[0].hierarchy.sessions), members[0].hierarchy.rows
     groups = np.zeros(people, np.int64) if share_groups is None else share_groups
-    limit = effort * min(TUNING.sample_limit, TUNING.limit * rows)
-    with np.errstate(all="ignore"):  # a chain may try a population that overflows, and is then refused
+    limit = effort * TUNING.limit * rows
+    # A chain may try a population that overflows, and is then refused.
+    with np.errstate(all="ignore"), Steps(resources, rng) as steps:
         while True:
-            sampler = Sampler(members, groups, integrator, limit, rng)
+            sampler = Sampler(members, groups, integrator, limit, steps, rng)
             thorough = care.thorough
             first = sampler.take_over(thorough, start.sites) if start else sampler.warm_up(care.scouting, thorough)
             errors = {m: np.nanmean(np.abs(_rounding(members[m], own))) for m, own in first.people.items()}
@@ -77,12 +84,14 @@ def fit(
                 break
             members = [own._replace(rough=own.exact) if m in coarse else own for m, own in enumerate(members)]
 
-        values = CHAINS * care.block * rows * sum(member.hierarchy.dimension + 2 for member in members)
-        most = max(min(math.ceil(effort * TUNING.most_rounds), int(TUNING.most_values / values)), 1)
+        del first
+        values = CHAINS * rows * sum(member.hierarchy.dimension + 2 for member in members)
+        care = care._replace(block=min(care.block, TILE * max(int(TUNING.round_values / values / TILE), 1)))
+        most = max(min(math.ceil(effort * TUNING.most_rounds), int(TUNING.most_values / values / care.block)), 1)
         rounds, restarts = list[Round](), 0
         while True:
             rounds.append(sampler.run(care.block, _particles(sampler, care, target_se, limit)))
-            missed_mode = care.thorough and sampler.patch() > TUNING.heavy_patch
+            missed_mode = care.thorough and sampler.patch()
             spent = sampler.likelihoods >= limit or len(rounds) + restarts >= most
             if (missed_mode or (restarts < 2 and sampler.has_strayed())) and not spent:
                 sampler.settle(care.thorough, rounds[-1].points)
@@ -95,14 +104,14 @@ def fit(
             room = min(most / len(rounds), limit / sampler.likelihoods)
             spent |= len(rounds) >= TUNING.least_rounds and checks.ess * room < care.least_ess / 2
             if target_se and (spent or not warning):
-                weighed = evidence.weigh(sampler.surrogate, rounds, target_se, rng)
+                weighed = evidence.weigh(sampler.surrogate, rounds, target_se, steps)
             if spent or not (warning or (weighed and weighed.warning)):
                 return _result(members, sampler, rounds, kept, checks, warning, weighed, rng)
 
 
 def _particles(sampler: Sampler, care: Care, target_se: float | None, limit: float) -> Ints:
     """As many as meet the target in one round, if the limit has room for that."""
-    noise = min(CHAINS * (TUNING.aimed_share * target_se) ** 2, TUNING.shared_noise) if target_se else math.inf
+    noise = CHAINS * (TUNING.aimed_share * target_se) ** 2 if target_se else math.inf
     counts = sampler.particles(care.block, noise, TUNING.own_noise)
     share = min(limit / 2 / sampler.cost(care.block, counts), 1)
     return (
@@ -140,6 +149,7 @@ def _result(
             shift = gaps @ memberships[m].mean(axis=(1, 2)).repeat(hierarchy.sessions)
             weighed = weighed._replace(log_evidence=weighed.log_evidence + float(shift))
     shares = np.exp(sampler.surrogate.log_shares(points))
+    sites = {m: own.rows for m, own in sampler.sites.items()}
     return PopulationFit(
-        parts, shares, memberships, followed, totals, checks, sampler.likelihoods, warning, weighed, sampler.sites
+        parts, shares, memberships, followed, totals, checks, sampler.likelihoods, warning, weighed, sites
     )

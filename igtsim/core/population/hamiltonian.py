@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from igtsim.arrays import Floats
+from igtsim.core.population.steps import Steps
 from igtsim.core.population.tuning import TUNING
 from igtsim.jit.vectors import LANES
 
@@ -14,9 +16,9 @@ LogDensity = Callable[[Floats], tuple[Floats, Floats]]  # with its gradient, at 
 
 
 class Chains:
-    def __init__(self, density: LogDensity, size: int, width: float, rng: np.random.Generator) -> None:
+    def __init__(self, density: LogDensity, size: int, width: float, steps: Steps, rng: np.random.Generator) -> None:
         """`width` is a first guess at the posterior's SDs."""
-        self._density, self._rng = density, rng
+        self._density, self._steps, self._rng = density, steps, rng
         self._x, self._root = 0.5 * rng.standard_normal((size, CHAINS)), width * np.eye(size)
         self._step, self._length = 0.3, 1.5
 
@@ -37,28 +39,34 @@ class Chains:
         return points, values
 
     def _moves(self, count: int, adapting: bool) -> list[Floats]:
-        value, gradient = self._density(self._x)
-        kept = []
+        *kept, step = self._steps.take(partial(self._moved, count, adapting))
+        self._x, self._step = kept[0][..., -1].copy(), float(step)
+        return kept
+
+    def _moved(self, count: int, adapting: bool, rng: np.random.Generator) -> list[Floats | float]:
+        """The points, their gradients and their log densities, then the step size."""
+        place, size, kept = self._x, self._step, []
+        value, gradient = self._density(place)
         for _ in range(count):
-            steps = min(math.ceil(self._length * self._rng.uniform(0.6, 1.4) / self._step), TUNING.most_steps)
+            steps = min(math.ceil(self._length * rng.uniform(0.6, 1.4) / size), TUNING.most_steps)
             # A short step now and then frees a chain from where the density curves most.
-            step = self._step * np.minimum(self._rng.uniform(0.2, 2.0, CHAINS), self._rng.uniform(0.9, 1.1, CHAINS))
-            x, pull, momentum = self._x, gradient, self._rng.standard_normal(self._x.shape)
+            step = size * np.minimum(rng.uniform(0.2, 2.0, CHAINS), rng.uniform(0.9, 1.1, CHAINS))
+            x, pull, momentum = place, gradient, rng.standard_normal(place.shape)
             gain = (momentum * momentum).sum(axis=0) / 2 - value
             for done in range(steps):
                 momentum += self._root.T @ pull * (step if done else step / 2)
                 x = x + self._root @ momentum * step
                 new_value, pull = self._density(x)
             momentum += self._root.T @ pull * (step / 2)
-            gain = np.nan_to_num(gain + new_value - (momentum * momentum).sum(axis=0) / 2, nan=-np.inf)
-            taken = gain > -self._rng.standard_exponential(CHAINS)
-            self._x, value, gradient = (
-                np.where(taken, *pair) for pair in ((x, self._x), (new_value, value), (pull, gradient))
+            gain = np.fmax(gain + new_value - (momentum * momentum).sum(axis=0) / 2, -np.inf)
+            taken = gain > -rng.standard_exponential(CHAINS)
+            place, value, gradient = (
+                np.where(taken, *pair) for pair in ((x, place), (new_value, value), (pull, gradient))
             )
             if adapting:
-                self._step *= math.exp(np.exp(np.minimum(gain, 0)).mean() - TUNING.acceptance)
-            kept.append((self._x, gradient, value))
-        return [np.stack(each, axis=-1) for each in zip(*kept, strict=True)]
+                size *= math.exp(np.exp(np.minimum(gain, 0)).mean() - TUNING.acceptance)
+            kept.append((place, gradient, value))
+        return [*(np.stack(each, axis=-1) for each in zip(*kept, strict=True)), size]
 
     def _fit_metric(self, points: Floats, gradients: Floats) -> None:
         """Midway between the points' covariance and the inverse of the gradients', as in the nutpie sampler.

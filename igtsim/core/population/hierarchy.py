@@ -15,7 +15,7 @@ SPREAD_EFFECT_SD = 0.5  # of the prior for a difference between two groups' log 
 JITTER = 1e-8  # added to every variance, so that no population is too narrow for the arithmetic
 
 # The log-likelihoods of some rows, given their numbers and their points z by row, parameter and draw.
-Likelihood = Callable[[Ints, Floats], Floats]
+Likelihood = Callable[[Ints, Reals], Floats]
 
 
 class SpreadPrior(NamedTuple):

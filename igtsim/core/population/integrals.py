@@ -5,7 +5,8 @@ balance heuristic (Veach and Guibas, 1995). So a likelihood is used hundreds of 
 has particles of its own.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,9 @@ from igtsim.arrays import Floats, Ints, Singles
 from igtsim.core.population import integral_kernels, sites
 from igtsim.core.population.draws import People, Populations
 from igtsim.core.population.hierarchy import Hierarchy, Likelihood, turned
-from igtsim.core.population.site_fits import SiteFits
+from igtsim.core.population.steps import Steps
 from igtsim.core.population.tuning import TUNING
+from igtsim.jit.vectors import TILE
 
 _NEGLIGIBLE = 3e-7  # of the largest weight: such particles are passed over
 
@@ -27,10 +29,17 @@ class Integrals(NamedTuple):
     own_noise: Floats  # and that which differs between its populations
 
 
+class _Particles(NamedTuple):
+    z: Singles  # by row, parameter, particle and population
+    values: Floats  # its log-likelihoods
+    log_weights: Floats
+    suspects: list[list[float]]  # a row, and a point that lay far above its sites
+
+
 class _Shapes:
     """What the people of one group need of the populations' covariances."""
 
-    def __init__(self, lasting: Floats, passing: Floats, counts: set[int]) -> None:
+    def __init__(self, lasting: Floats, passing: Floats, counts: set[int], size: int) -> None:
         # A later session's mean follows the earlier ones' mean residual by a gain, and its covariance shrinks.
         gains = [np.linalg.solve(lasting + passing / done, lasting).mT for done in range(1, max(counts))]
         known = [0 * lasting, *(gain @ lasting for gain in gains)]
@@ -41,67 +50,83 @@ class _Shapes:
         volumes = {count: np.log(np.einsum("nii->ni", root)).sum(axis=1) for count, root in roots.items()}
         self.levels = {count: volumes[count] + (count - 1) * volumes.get(0, 0.0) for count in counts}
         self.roots = {
-            count: np.array([roots[count], roots.get(0, roots[count])], np.float32).transpose(0, 2, 3, 1)
-            for count in counts
+            count: _in_tiles(np.stack([roots[count], roots.get(0, roots[count])], axis=1), size) for count in counts
         }
 
 
 class Integrator:
-    def __init__(self, hierarchy: Hierarchy, likelihood: Likelihood, site_fits: SiteFits) -> None:
-        self._hierarchy, self._likelihood, self._site_fits = hierarchy, likelihood, site_fits
+    def __init__(self, hierarchy: Hierarchy, likelihood: Likelihood, steps: Steps) -> None:
+        self._hierarchy, self._likelihood, self._steps = hierarchy, likelihood, steps
         self._suspects: dict[int, list[Floats]] = {}
 
     def take_suspects(self) -> dict[int, Floats]:
         """By row: the particles met since the last call that lay far above its sites."""
         return {row: np.column_stack(self._suspects.pop(row)) for row in sorted(self._suspects)}
 
-    def __call__(self, populations: Populations, guesses: Floats, counts: Ints, rng: np.random.Generator) -> Integrals:
+    def __call__(
+        self, populations: Populations, proposals: Sequence[Floats], guesses: Floats, counts: Ints
+    ) -> Integrals:
         """`guesses` are the surrogate's logs of the integrals, by person, block and population. A block has a multiple
-        of 64. `counts` are each person's particles for a population.
+        of 64. `counts` are each person's particles for a population, and `proposals` each row's sites.
         """
-        hierarchy, flat, (people, blocks, size) = self._hierarchy, populations.flat(), guesses.shape
-        members, covariances = hierarchy.groups.members, zip(*hierarchy.covariances(flat), strict=True)
-        shapes = [_Shapes(*own, set(hierarchy.sessions[members == g].tolist())) for g, own in enumerate(covariances)]
-        z: Singles = np.empty((hierarchy.rows, hierarchy.dimension, blocks, size), np.float32)
-        ratios, values = np.empty(guesses.shape), np.empty((hierarchy.rows, blocks, size))
-        noises = np.empty((2, people, blocks))
-        for person, own in enumerate(hierarchy.people):
-            shape, centres, count = shapes[members[person]], flat.centres(hierarchy.design[own]), int(counts[person])
-            levels = shape.levels[len(centres)].reshape(blocks, size) - guesses[person]
-            levels = (levels - levels.max(axis=1, keepdims=True)).astype(np.float32)
-            step = max(TUNING.batch_particles // (count * size), 1)
-            for first in range(0, blocks, step):
-                some = slice(first * size, (first + step) * size)
-                drawn, logs, log_weights = self._particles(own.start, centres[..., some], shape, some, count, rng)
-                log_weights = self.counted(log_weights - guesses[person].ravel()[some])
-                points, means = (turned(each).astype(np.float32) for each in (drawn, centres[..., some]))
-                for block in range(first, min(first + step, blocks)):
-                    here = slice((block - first) * size, (block - first + 1) * size)
-                    top = max(log_weights[:, here].max(), -1e300)
-                    weights = np.exp(np.maximum(log_weights[:, here] - top, -30), dtype=np.float32).ravel()
-                    weights[weights < _NEGLIGIBLE] = 0
-                    roots = shape.roots[len(centres)][..., block * size : (block + 1) * size]
-                    own_points = np.ascontiguousarray(points[..., here]).reshape(*points.shape[:2], -1)
-                    arrays = means[..., here].copy(), roots.copy(), levels[block], rng.random(len(weights))
-                    sums, squares, picks = integral_kernels.share(own_points, weights, *arrays)
-                    ratios[person, block] = top + np.log(sums / count)
-                    picked = np.divmod(picks.astype(np.int64), size)
-                    z[own, :, block], values[own, block] = drawn[..., here][..., *picked], logs[..., here][..., *picked]
-                    shared = weights @ weights / weights.sum() ** 2
-                    noises[:, person, block] = shared - 1 / len(weights), np.mean(squares / sums / sums) - shared
+        found = self._steps.take(partial(self._everyone, populations.flat(), proposals, guesses, counts))
+        ratios, z, values, noises, suspects = found
+        for row, *point in suspects:
+            self._suspects.setdefault(int(row), []).append(np.array(point))
         return Integrals(ratios, People(z, values), *(noises.mean(axis=2).clip(0) * counts))
 
     def counted(self, log_weights: Floats) -> Floats:
         """What the particles' weights count for. A planted fault changes it."""
         return log_weights
 
+    def _everyone(
+        self, flat: Populations, proposals: Sequence[Floats], guesses: Floats, counts: Ints, rng: np.random.Generator
+    ) -> list[np.ndarray]:
+        hierarchy, (people, blocks, size) = self._hierarchy, guesses.shape
+        members, covariances = hierarchy.groups.members, zip(*hierarchy.covariances(flat), strict=True)
+        shapes = [
+            _Shapes(*own, set(hierarchy.sessions[members == g].tolist()), size) for g, own in enumerate(covariances)
+        ]
+        z: Singles = np.empty((hierarchy.rows, hierarchy.dimension, blocks, size), np.float32)
+        ratios, values = np.empty(guesses.shape), np.empty((hierarchy.rows, blocks, size))
+        noises = np.empty((2, people, blocks))
+
+        def fill(person: int, rng: np.random.Generator) -> list[list[float]]:
+            own, shape, count, suspects = hierarchy.people[person], shapes[members[person]], int(counts[person]), []
+            centres = flat.centres(hierarchy.design[own])
+            levels = shape.levels[len(centres)].reshape(blocks, size) - guesses[person]
+            levels = _in_tiles((levels - levels.max(axis=1, keepdims=True)).ravel(), size)
+            means = _in_tiles(np.moveaxis(turned(centres), 2, 0), size)
+            step = max(TUNING.batch_particles // (count * size), 1)
+            for some in (slice(first, first + step) for first in range(0, blocks, step)):
+                drawn = self._particles(
+                    own, proposals, centres, shape, slice(some.start * size, some.stop * size), count, rng
+                )
+                log_weights = self.counted(drawn.log_weights.reshape(count, -1, size) - guesses[person, some])
+                found = _shared(drawn.z, log_weights, means[some], shape.roots[len(centres)][some], levels[some], rng)
+                ratios[person, some], picks, noises[:, person, some] = found
+                z[own, :, some] = drawn.z.reshape(*centres.shape[:2], -1).take(picks, axis=2)
+                values[own, some] = drawn.values.reshape(len(centres), -1).take(picks, axis=1)
+                suspects += drawn.suspects
+            return suspects
+
+        suspects = self._steps.spread(fill, range(people), rng.spawn(people))
+        return [ratios, z, values, noises, np.array([each for own in suspects for each in own])]
+
     def _particles(
-        self, first_row: int, centres: Floats, shape: _Shapes, some: slice, count: int, rng: np.random.Generator
-    ) -> tuple[Floats, Floats, Floats]:
-        """z by row, parameter, particle and population; its log-likelihoods; and the particles' log weights."""
-        z = np.empty((*centres.shape[:2], count, centres.shape[2]))
+        self,
+        rows: slice,
+        proposals: Sequence[Floats],
+        centres: Floats,
+        shape: _Shapes,
+        some: slice,
+        count: int,
+        rng: np.random.Generator,
+    ) -> _Particles:
+        centres, suspects = centres[..., some], []
+        z = np.empty((*centres.shape[:2], count, centres.shape[2]), np.float32)
         values, log_weights = np.empty((len(z), *z.shape[2:])), np.zeros(z.shape[2:])
-        for turn, row in enumerate(range(first_row, first_row + len(z))):
+        for turn, row in enumerate(range(rows.start, rows.stop)):
             means = centres[turn][:, None]
             if turn > 1:  # or the weights' variance would multiply with each session
                 kept, log_weights = _resampled(log_weights, rng)
@@ -109,15 +134,41 @@ class Integrator:
             if turn:
                 residuals = z[:turn].mean(axis=0) - centres[:turn].mean(axis=0)[:, None]
                 means = means + np.einsum("ijn,jpn->ipn", shape.gains[turn - 1][..., some], residuals)
+                luck = rng.random(log_weights.shape)
+            else:  # each site gets its share of a population's particles
+                luck = (np.arange(count)[:, None] + rng.random(z.shape[3])) / count
             priors = sites.Priors(*(each[..., some] for each in shape.priors[turn]))
-            z[turn], sums, integrals = sites.draw(self._site_fits.proposal(row), means, priors, count, rng)
+            z[turn], sums, integrals = sites.draw(proposals[row], means, priors, luck, rng)
             points = z[turn].reshape(z.shape[1], -1)
             values[turn] = self._likelihood(np.array([row]), points[None]).reshape(sums.shape)
             excess = values[turn] - sums
             log_weights += excess + integrals
             if excess.flat[highest := excess.argmax()] > TUNING.suspect:
-                self._suspects.setdefault(row, []).append(points[:, highest].copy())
-        return z, values, log_weights
+                suspects.append([row, *points[:, highest].tolist()])
+        return _Particles(z, values, log_weights, suspects)
+
+
+def _in_tiles(values: Floats, size: int) -> Singles:
+    """From the populations first, to by block of that size, tile, the other axes, and lane."""
+    return np.ascontiguousarray(
+        np.moveaxis(values.reshape(-1, size // TILE, TILE, *values.shape[1:]), 2, -1), np.float32
+    )
+
+
+def _shared(
+    z: Singles, log_weights: Floats, centres: Singles, roots: Singles, levels: Singles, rng: np.random.Generator
+) -> tuple[Floats, Ints, Floats]:
+    """By block and population: the log of the mean weight, and a particle's place. Then both noises of each block."""
+    (count, blocks, size), top = log_weights.shape, np.maximum(log_weights.max(axis=(0, 2)), -1e300)[:, None]
+    weights = np.exp(np.maximum(log_weights - top, -30), dtype=np.float32)
+    weights[weights < _NEGLIGIBLE] = 0
+    points = turned(z).astype(np.float32, copy=False).reshape(*z.shape[:2], *weights.shape)
+    arrays = points, weights, centres, roots, levels, rng.random(weights.shape, np.float32)
+    sums, squares, picks, _ = integral_kernels.share((0,) * z.shape[1], *arrays)
+    turns, owners = np.divmod(picks.astype(np.int64), size)
+    shared = np.vecdot(weights, weights).sum(axis=0) / weights.sum(axis=(0, 2)) ** 2
+    noises = np.array([shared - 1 / count / size, np.mean(squares / sums / sums, axis=1) - shared])
+    return top + np.log(sums / count), (turns * blocks + np.arange(blocks)[:, None]) * size + owners, noises
 
 
 def _resampled(log_weights: Floats, rng: np.random.Generator) -> tuple[tuple[Ints, Ints], Floats]:
@@ -129,4 +180,4 @@ def _resampled(log_weights: Floats, rng: np.random.Generator) -> tuple[tuple[Int
     return (kept.clip(0, count - 1), np.arange(size)), np.tile(top + np.log(sums[-1] / count), (count, 1))
 
 
-IntegratorMaker = Callable[[Hierarchy, Likelihood, SiteFits], Integrator]
+IntegratorMaker = Callable[[Hierarchy, Likelihood, Steps], Integrator]

@@ -13,8 +13,8 @@ from igtsim.core.population.conditionals import Conditionals
 from igtsim.core.population.draws import People, Populations
 from igtsim.core.population.evidence import PopulationEvidence
 from igtsim.core.population.hierarchy import Hierarchy
+from igtsim.core.population.row_sites import RowSites
 from igtsim.core.population.sampler import Round
-from igtsim.core.population.site_fits import SiteFits
 from igtsim.core.population.tuning import TUNING
 from igtsim.core.weights import normalised, systematic
 
@@ -56,7 +56,7 @@ class PopulationFit:
     likelihoods: int  # how many it took
     warning: str  # why the draws cannot be trusted
     evidence: PopulationEvidence | None
-    sites: dict[int, SiteFits]  # by model, for another fit to the same games to start from
+    sites: dict[int, list[RowSites]]  # by model, for another fit to the same games to start from
 
     def redrawn(self, weights: Floats, rng: np.random.Generator) -> "PopulationFit":
         """With the draws picked anew in proportion to these weights."""

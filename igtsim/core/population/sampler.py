@@ -11,7 +11,9 @@ from igtsim.core.population.draws import People, Populations
 from igtsim.core.population.hamiltonian import CHAINS, Chains
 from igtsim.core.population.hierarchy import Hierarchy, Member
 from igtsim.core.population.integrals import IntegratorMaker
+from igtsim.core.population.row_sites import RowSites
 from igtsim.core.population.site_fits import SiteFits
+from igtsim.core.population.steps import Steps
 from igtsim.core.population.surrogate import Sketch, Surrogate
 from igtsim.core.population.tilt import Tilt
 from igtsim.core.population.tuning import TUNING
@@ -23,10 +25,11 @@ class Round(NamedTuple):
 
     points: Floats
     densities: Floats  # the surrogate's logs
-    log_weights: Floats  # the real posterior over it
+    log_weights: Floats  # the real posterior over it, less the sum of the `levels`
     plain: Floats  # the surrogate's logs without its tilt
     detail: Floats  # see `Tilt`
     person_logs: Floats  # by model and person: the log of their integral, times the model's share
+    levels: Floats  # by person and chain: the log of their mean weight. It has the noise that a chain's draws share.
     people: dict[int, People]  # by model, for those that have parameters
 
 
@@ -37,16 +40,15 @@ class Sampler:
         share_groups: Ints,
         integrator: IntegratorMaker,
         limit: float,
+        steps: Steps,
         rng: np.random.Generator,
     ) -> None:
-        self.surrogate, self._groups, self._rng = Surrogate(members, share_groups), share_groups, rng
+        self.surrogate, self._groups = Surrogate(members, share_groups, steps), share_groups
         self._hierarchies = {m: member.hierarchy for m, member in enumerate(members) if member.hierarchy.dimension}
         self._sessions = members[0].hierarchy.sessions
-        self.sites = {m: SiteFits(members[m].hierarchy, members[m].rough, rng) for m in self._hierarchies}
-        self._integrators = {
-            m: integrator(own, members[m].rough, self.sites[m]) for m, own in self._hierarchies.items()
-        }
-        self._chains = Chains(self.surrogate, self.surrogate.size, 2 / math.sqrt(4 + len(share_groups)), rng)
+        self.sites = {m: SiteFits(members[m].hierarchy, members[m].rough, steps) for m in self._hierarchies}
+        self._integrators = {m: integrator(own, members[m].rough, steps) for m, own in self._hierarchies.items()}
+        self._chains = Chains(self.surrogate, self.surrogate.size, 2 / math.sqrt(4 + len(share_groups)), steps, rng)
         # By shared or own, model and person, as in `Integrals`, but of the person's whole likelihood.
         self._noises = np.zeros((2, len(members), len(share_groups)))
         self._limit, self.likelihoods = limit, 0
@@ -65,10 +67,10 @@ class Sampler:
             own.scout()
         return self.settle(thorough, self._chains.adapt(TUNING.settling))
 
-    def take_over(self, thorough: bool, known: Mapping[int, SiteFits]) -> Round:
+    def take_over(self, thorough: bool, known: Mapping[int, Sequence[RowSites]]) -> Round:
         """A shorter warm-up, from the sites of another fit to the same games. Returns a pilot."""
         for m, own in self.sites.items():
-            own.adopt(known[m])
+            own.rows = list(known[m])
             self.surrogate.use_sites(m, own.surrogates())
         for _ in range(2):
             self._chains.adapt(TUNING.settling)
@@ -95,9 +97,9 @@ class Sampler:
         for left in reversed(range(TUNING.most_pilots if thorough else 2)):
             self._chains.adapt(2 * TUNING.settling)
             pilot = self.run(size, counts)
-            hidden = self.patch() if thorough else 0.0
+            hidden = thorough and self.patch()
             # Sites that were fitted under quite other populations are fitted again.
-            if left and refits < 2 and (hidden > TUNING.heavy_patch or _moved(points, pilot.points) > TUNING.far):
+            if left and refits < 2 and (hidden or _moved(points, pilot.points) > TUNING.far):
                 self._refine(points := pilot.points)
                 seen, refits, tried = [], refits + 1, []
                 continue
@@ -143,9 +145,10 @@ class Sampler:
             arrays = points, *own, densities + log_weights
             self.surrogate.tilt = Tilt.fitted(*(each.reshape(*each.shape[:-2], -1, TUNING.pilot) for each in arrays))
 
-    def patch(self) -> float:
-        """Where particles had large weights. Returns as `SiteFits.patch` does. The surrogate stays as it is."""
-        return max(own.patch(self._integrators[m].take_suspects()) for m, own in self.sites.items())
+    def patch(self) -> bool:
+        """Where particles had large weights. Says whether much had been hidden. The surrogate stays as it is."""
+        hidden = max(own.patch(self._integrators[m].take_suspects()) for m, own in self.sites.items())
+        return hidden > TUNING.heavy_patch * TUNING.leeway(len(self._groups))
 
     def particles(self, size: int, shared_noise: float, own_noise: float) -> Ints:
         """By model and person: as few as keep the weights' noise down, in a round of this size."""
@@ -167,17 +170,21 @@ class Sampler:
         logs, self._last_block = shared.copy(), min(size, self._largest_block)
         for m, integrator in self._integrators.items():
             blocks = guesses[m].reshape(len(self._groups), -1, self._last_block)
-            found = integrator(self.surrogate.populations(m, points), blocks, counts[m], self._rng)
+            proposals = [row.proposal for row in self.sites[m].rows]
+            found = integrator(self.surrogate.populations(m, points), proposals, blocks, counts[m])
             logs[m] += found.log_ratios.reshape(logs[m].shape)
             people[m] = People._make(each.reshape(*each.shape[:-2], CHAINS, size) for each in found.people)
             self._noises[:, m] = found.shared_noise, found.own_noise
         totals = np.logaddexp.reduce(logs)
         self._noises *= np.exp(2 * (logs - totals)).mean(axis=(2, 3))
         self.likelihoods += self.cost(size, counts)
-        log_weights = (totals - np.logaddexp.reduce(shared)).sum(axis=0) + plain - densities
+        totals -= np.logaddexp.reduce(shared)
+        top = np.maximum(totals.max(axis=2), -1e300)
+        levels = top + np.log(np.exp(totals - top[..., None]).mean(axis=2))
+        log_weights = totals.sum(axis=0) - levels.sum(axis=0)[:, None] + plain - densities
         # No tilt can take out the particles' noise, which a pilot has much of.
         self.worth = _worth(log_weights) * math.exp(min((self._noises[1] / counts).sum(), 1))
-        return Round(points, densities, log_weights, plain, detail, logs, people)
+        return Round(points, densities, log_weights, plain, detail, logs, levels, people)
 
     def _follow(self, points: Floats) -> None:
         self._fit_sites(points, SiteFits.refit)

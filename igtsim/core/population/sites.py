@@ -2,19 +2,23 @@
 
 Sites times any normal prior is a mixture of normals. So one fit gives a row's proposal under every population, along
 a ridge and down a funnel alike. The approximation only steers: every draw is weighted by the likelihood itself.
+
+A site is a symmetric matrix Q, and stands for exp(−x·Qx / 2), where x is z with a 1 at its end. So the sum of two
+matrices is the product of their sites. A *table* is a stack of them.
 """
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from igtsim.arrays import Floats, Ints
+from igtsim.arrays import Floats, Reals, Singles
 from igtsim.core import probit
 from igtsim.core.population import site_kernels as kernels
+from igtsim.core.population.tuning import TUNING
+from igtsim.core.tiles import tiled
 from igtsim.core.variates import standard_normals
 
-_RISE = 2.0  # the most that a site may climb along a slope, in log units
+_FAINT = 1e-4  # a precision that gives a flat site a root
 
 
 class Priors(NamedTuple):
@@ -32,51 +36,38 @@ class Priors(NamedTuple):
         )
 
 
-def draw(table: Floats, means: Floats, priors: Priors, count: int, rng: np.random.Generator) -> tuple[Floats, ...]:
-    """`count` draws under each prior, the sites' log sum there, and their log integral: see `site_kernels.draw`."""
-    normals = standard_normals((len(means), count, means.shape[2]), rng)
+def draw(
+    table: Floats, means: Floats, priors: Priors, luck: Floats, rng: np.random.Generator
+) -> tuple[Singles, Floats, Floats]:
+    """Draws under each prior, the sites' log sum there, and their log integral: see `site_kernels.draw`."""
+    normals = standard_normals((len(means), *luck.shape), rng)
     arrays = np.ascontiguousarray(means), np.ascontiguousarray(priors.precisions)
-    z, sums, integrals = kernels.draw(table, *arrays, normals, rng.random(normals.shape[1:]))
-    return z, sums, integrals + priors.log_roots
+    z, integrals = kernels.draw((0,) * len(means), table, *arrays, normals, luck)
+    return z, log_sum(table, z.reshape(len(z), -1)).reshape(luck.shape), integrals + priors.log_roots
 
 
-def features(z: Floats) -> Floats:
-    """A site's log is its entries times these, at points by parameter and draw."""
-    found, place = np.empty((1 + len(z) * (len(z) + 3) // 2, z.shape[1])), 1 + len(z)
-    found[0], found[1:place] = 1.0, z
-    for i, negative in enumerate(-z):
-        np.multiply(z[: i + 1], negative, out=found[place : place + i + 1])
-        found[place + i] /= 2
-        place += i + 1
-    return found
+def roots_of(table: Floats, prior: Floats) -> Singles:
+    return kernels.roots_of(table, prior).astype(np.float32)
 
 
-def log_sum(table: Floats, z: Floats) -> Floats:
-    logs = table @ features(z)
-    highest = logs.max(axis=0)
-    return highest + np.log(np.exp(np.maximum(logs - highest, -100)).sum(axis=0))
+def log_sum(table: Floats, z: Reals) -> Floats:
+    faint = np.diag([_FAINT] * len(z) + [0])
+    return kernels.log_sums(roots_of(table, faint), _FAINT, tiled(z))[: z.shape[1]]
 
 
-class Quadratics(NamedTuple):
-    """Sites as h, b and Λ, each by site."""
-
-    heights: Floats
-    slopes: Floats
-    bends: Floats
-
-    @classmethod
-    def of(cls, table: Floats, dimension: int) -> "Quadratics":
-        return cls(table[:, 0], table[:, 1 : 1 + dimension], table.take(_triangle(dimension)[0], axis=1))
-
-    def table(self) -> Floats:
-        return np.column_stack([self.heights, self.slopes, self.bends[:, _triangle(self.slopes.shape[1])[1]]])
+def normals(means: Reals, precisions: Floats) -> Floats:
+    """Sites that are 1 at their means."""
+    table, pulls = np.empty((len(means), means.shape[1] + 1, means.shape[1] + 1)), np.matvec(precisions, means)
+    table[:, :-1, :-1], table[:, -1, -1] = precisions, np.vecdot(pulls, means)
+    table[:, -1, :-1] = table[:, :-1, -1] = -pulls
+    return table
 
 
-@cache
-def _triangle(dimension: int) -> tuple[Ints, np.ndarray]:
-    """Where a site has each entry of Λ, and which entries it has."""
-    high, low = (pick.outer(range(dimension), range(dimension)) for pick in (np.maximum, np.minimum))
-    return 1 + dimension + high * (high + 1) // 2 + low, np.tri(dimension, dtype=bool)
+def raised(table: Floats, logs: Reals | float) -> Floats:
+    """Each site times the exponential of its log."""
+    table = table.copy()
+    table[:, -1, -1] -= 2 * logs
+    return table
 
 
 class Pooled:
@@ -84,41 +75,38 @@ class Pooled:
 
     def __init__(self, mean: Floats, covariance: Floats) -> None:
         self.mean, self.covariance, self.root = mean, covariance, np.linalg.cholesky(covariance)
-        self.whitening = np.linalg.inv(self.root)
-        self.precision = self.whitening.T @ self.whitening
-        self._pull = self.precision @ mean
-        self._log_volume = mean @ self._pull / 2 + np.log(self.root.diagonal()).sum()
+        self.whitening, self._log_volume = np.linalg.inv(self.root), np.log(self.root.diagonal()).sum()
+        # Its density without the 2π, which the sites' integrals leave out too.
+        self.site = raised(normals(mean[None], (self.whitening.T @ self.whitening)[None]), -self._log_volume)[0]
 
-    def log_density(self, z: Floats) -> Floats:
-        return probit.log_prior(self.whitening @ (z - self.mean[:, None])) - np.log(self.root.diagonal()).sum()
+    def log_density(self, z: Reals) -> Floats:
+        return probit.log_prior(self.whitening @ (z - self.mean[:, None])) - self._log_volume
 
-    def posteriors(self, sites: Quadratics) -> tuple[Floats, Floats]:
+    def log_site(self, z: Reals) -> Floats:
+        return log_sum(self.site[None], z)
+
+    def posteriors(self, table: Floats) -> tuple[Floats, Floats]:
         """The mean and covariance of this normal times each site."""
-        covariances = np.linalg.inv(sites.bends + self.precision)
-        return np.matvec(covariances, sites.slopes + self._pull), covariances
+        products = table + self.site
+        covariances = np.linalg.inv(products[:, :-1, :-1])
+        return -np.matvec(covariances, products[:, -1, :-1]), covariances
 
-    def log_masses(self, sites: Quadratics) -> Floats:
-        volumes = kernels.log_volumes(sites.slopes + self._pull, sites.bends + self.precision)
-        return sites.heights + volumes - self._log_volume
+    def log_masses(self, table: Floats) -> Floats:
+        return kernels.log_integrals(table, self.site)
 
     def divided(self, log_masses: Floats, means: Floats, covariances: Floats) -> Floats:
         """Sites that are these normals over this one. They are made no wider than it, so as to suit any other."""
         variances, axes = np.linalg.eigh(self.whitening @ covariances @ self.whitening.T)
         shifts = np.vecmat((means - self.mean) @ self.whitening.T, axes)
-        variances, axes = np.clip(variances, 1e-9, 1 / (1 + shifts**2 / (2 * _RISE))), self.whitening.T @ axes
-        precisions = (axes / variances[:, None]) @ axes.mT
-        pulls = np.matvec(precisions, means)
-        heights = log_masses + (self.mean @ self._pull - (pulls * means + np.log(variances)).sum(axis=1)) / 2
-        return Quadratics(heights, pulls - self._pull, precisions - self.precision).table()
-
-    def bounded(self, bends: Floats, slopes: Floats) -> Floats:
-        """Bent down as far as it takes for sites that have these slopes not to rise for ever."""
-        sizes, axes = np.linalg.eigh(self.root.T @ bends @ self.root)
-        sizes = np.maximum(sizes, np.vecmat(slopes @ self.root, axes) ** 2 / (2 * _RISE))
-        axes = self.whitening.T @ axes
-        return axes * sizes[:, None] @ axes.mT
+        variances, axes = (
+            np.clip(variances, 1e-9, 1 / (1 + shifts**2 / (2 * TUNING.site_rise))),
+            self.whitening.T @ axes,
+        )
+        products = normals(means, (axes / variances[:, None]) @ axes.mT)
+        return raised(products, log_masses - np.log(variances).sum(axis=1) / 2 - self._log_volume) - self.site
 
 
 def log_mean(logs: Floats, weights: Floats | None = None) -> float:
     highest = max(logs.max(), -1e300)
-    return float(highest + np.log(np.average(np.exp(np.maximum(logs - highest, -100)), weights=weights)))
+    shares = np.exp(np.maximum(logs - highest, -100))
+    return float(highest + np.log(shares.mean() if weights is None else shares @ weights / weights.sum()))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +11,11 @@ from igtsim.core.population import coordinate_kernels, surrogate_kernels
 from igtsim.core.population.coordinates import Coordinates
 from igtsim.core.population.draws import Populations
 from igtsim.core.population.hierarchy import JITTER, Member
+from igtsim.core.population.steps import Steps
 from igtsim.core.population.tilt import Tilt
 from igtsim.jit.vectors import LANES
+
+_WORTH_A_THREAD = 250_000  # entries of the sites, times the dimension: less takes no longer than waking one
 
 Sites = dict[int, tuple[Floats, Ints]]  # by model: all its rows' sites, and where each row's begin
 Sketch = tuple[Sites, Sites, Tilt | None]  # all that is fitted
@@ -20,7 +24,8 @@ Sketch = tuple[Sites, Sites, Tilt | None]  # all that is fitted
 class Surrogate:
     """A point has each model's coordinates in turn, then each group's log shares against the last model's."""
 
-    def __init__(self, members: Sequence[Member], share_groups: Ints) -> None:
+    def __init__(self, members: Sequence[Member], share_groups: Ints, steps: Steps) -> None:
+        self._steps = steps
         self._coordinates = [Coordinates(member.hierarchy) for member in members]
         ends = np.cumsum([0, *(each.size for each in self._coordinates)])
         self._places = [slice(*ends[m : m + 2]) for m in range(len(members))]
@@ -62,32 +67,38 @@ class Surrogate:
         """By chain and draw: the log density; each model's log-likelihood of each person; and the detail."""
         found = []
         for x in np.ascontiguousarray(points.transpose(2, 0, 1)):
-            plain, _, logs = self._under(self._sites, x)
-            found.append((plain, logs, plain - self._under(self._summaries, x)[0]))
+            plain, _, logs = self._under(self._sites, x, False)
+            found.append((plain, logs, plain - self._under(self._summaries, x, False)[0]))
         plain, logs, detail = (np.stack(each, axis=-1) for each in zip(*found, strict=True))
         return plain, logs, detail
 
-    def __call__(self, x: Floats) -> tuple[Floats, Floats]:
-        """The log density with every constant, and its gradient, at points by coordinate and lane."""
-        total, gradient, _ = self._under(self._sites, x)
+    def __call__(self, x: Floats, slopes: bool = True) -> tuple[Floats, Floats]:
+        """The log density with every constant, at points by coordinate and lane. With `slopes`, its gradient too."""
+        total, gradient, _ = self._under(self._sites, x, slopes)
         if tilt := self.tilt:
             (level, slope), power = tilt(x), tilt.power + tilt.sharpening
             total, gradient = power * total + level, power * gradient + slope
             if tilt.sharpening:
-                level, slope, _ = self._under(self._summaries, x)
+                level, slope, _ = self._under(self._summaries, x, slopes)
                 total, gradient = total - tilt.sharpening * level, gradient - tilt.sharpening * slope
         return np.where(np.isfinite(total + gradient.sum(axis=0)), total, -np.inf), gradient
 
-    def _under(self, sites: Sites, x: Floats) -> tuple[Floats, Floats, Floats]:
+    def _under(self, sites: Sites, x: Floats, slopes: bool) -> tuple[Floats, Floats, Floats]:
         logs, steps, gradient = np.empty((len(self._places), len(self._groups), LANES)), {}, np.empty(x.shape)
         for m, fixed in self._fixed.items():
             logs[m] = fixed
         for m, own in sites.items():
             layout = self._coordinates[m].layout
             *kept, means, covariances = coordinate_kernels.forward(layout, x[self._places[m]])
-            logs[m], *by_person = surrogate_kernels.people(
-                *own, layout.starts, layout.groups, means, covariances, JITTER
-            )
+            d, people = means.shape[1], len(self._groups)
+            by_person = np.empty((len(means), d * slopes, LANES)), np.empty((people, 2, d * slopes, d, LANES))
+            arrays = *own, layout.starts, layout.groups, means, covariances, JITTER, logs[m], *by_person
+            fill = partial(surrogate_kernels.people, (0,) * d, *arrays)
+            if (pieces := min(self._steps.threads, own[0].size * d // _WORTH_A_THREAD)) > 1:
+                ends = [people * piece // pieces for piece in range(pieces + 1)]
+                self._steps.spread(fill, ends[:-1], ends[1:])
+            else:
+                fill(0, people)
             steps[m] = (*kept, *by_person)
         if len(logs) == 1:
             total, weights = logs[0].sum(axis=0), self._everyone
@@ -99,11 +110,11 @@ class Surrogate:
             total = (highest + np.log(sums)).sum(axis=0) + log_shares.sum(axis=(0, 1))
             pulls = self._belonging @ weights + 1 - np.exp(log_shares) * (self._counts[:, None] + len(logs))
             gradient[self._share_places] = pulls[:-1].reshape(-1, LANES)
-        for m, (prior, slopes, *kept) in steps.items():
-            arrays = [x[self._places[m]], *kept, weights[m], slopes]
-            coordinate_kernels.backward(self._coordinates[m].layout, *arrays)
+        for m, (prior, pull, *kept) in steps.items():
+            if slopes:
+                coordinate_kernels.backward(self._coordinates[m].layout, x[self._places[m]], *kept, weights[m], pull)
             total += prior
-            gradient[self._places[m]] = slopes
+            gradient[self._places[m]] = pull
         return total + self._constant, gradient, logs
 
 

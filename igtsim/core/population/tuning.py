@@ -28,6 +28,7 @@ class Tuning:
     rough_steps: int = 3  # after a refit
     fine_steps: float = 2.5  # a size
     fine_draws: int = 64  # times the cube of the size
+    largest_scale: int = 8  # beyond it, the sites and steps grow no more, and the draws only in proportion
     fine_sites: float = 0.45  # times the square of the size: each costs the chains as much again
     site_batch: int = 96  # times the square of the size: the points of an early step
     site_step: float = 0.9  # of the way to the moments that are wanted
@@ -35,6 +36,7 @@ class Tuning:
     site_trust: float = 0.3  # the most that a step may change a site's log mass by mistake
     site_cap: float = 30.0  # the most that one point counts for
     site_slack: float = 3.0  # a site has at most this many times the mass that its points bear out
+    site_rise: float = 2.0  # the most that a site may climb along a slope, in log units
     narrowing: float = 0.7  # the precision that a new site adds to its parent's
     surrogate_floor: float = 0.001  # a flat site's share: the surrogate must not rule out what the likelihood allows
 
@@ -47,7 +49,7 @@ class Tuning:
     least_gain: float = 0.15  # nor is one that takes less from the variance of the weights, with up to 5 parameters
     most_patches: int = 8  # bounds the cost of a row
     hidden: float = 6.0  # a patch's log-likelihood is this far above the sites: draws would seldom have found it
-    heavy_patch: float = 0.1  # of a row's posterior: if hidden patches hold more, the draws so far are set aside
+    heavy_patch: float = 0.1  # of log-likelihood: if hidden patches add more, the draws so far are set aside
 
     # The chains.
     acceptance: float = 0.8
@@ -72,16 +74,20 @@ class Tuning:
     least_particles: int = 4  # for a person under each population
     most_particles: int = 512
     own_noise: float = 0.5  # variance of a log weight from its particles, within a block
-    shared_noise: float = 0.4  # and between blocks, where there is an evidence
     batch_particles: int = 16384  # scored at a time, so that they stay in cache
     people_draws: int = 256  # kept from each chain: the people's z take far more memory than the population
     aimed_share: float = 0.6  # of the target error, for the particles' part in it
     bridge_draws: int = 3  # from the normal, for each of the chains' own: they cost a tenth as much
     limit: float = 6e6  # likelihoods for each row, after which a fit is given up and flagged
-    sample_limit: float = 1e9  # likelihoods, however large the sample
     least_rounds: int = 3  # before a fit may be given up as hopeless
     most_rounds: int = 12  # blocks of each chain
     most_values: float = 2e8  # of people's z in memory
+    round_values: float = 3.2e7  # and a round is shortened until it has no more than this many
+
+    @staticmethod
+    def leeway(people: int) -> float:
+        """Of an evidence. At a fixed cost for each person, its error grows as the square root of their number."""
+        return max(people / 50, 1) ** 0.5
 
 
 TUNING = Tuning()

@@ -147,7 +147,10 @@ class PopulationCalibration(FittingStudy):
         )
 
     def _fit(self, bench: Bench, name: str, design: Design, games: list[Trials], key: str) -> SampleFit:
-        target_se, rng = self.method.target_se or default_target_se(len(self.model(name).free)), self.fit_rng(key, name)
+        target_se, rng = (
+            self.method.target_se or default_target_se(len(self.model(name).free), self.participants),
+            self.fit_rng(key, name),
+        )
         care = LIGHT if self.effort <= 1 else FULL
         return self._models(name, design).fit(bench, games, rng, target_se, self.effort, care)[0]
 

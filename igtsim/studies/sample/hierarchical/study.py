@@ -232,7 +232,8 @@ class Hierarchical(SampleStudy):
 
     def _target_se(self, case: ModelFit) -> float | None:
         sizes = [len(analysis.parameters) for analysis in case.models.analyses]
-        return (self.method.target_se or default_target_se(max(sizes), len(sizes))) if self.evidence else None
+        default = default_target_se(max(sizes), len(case.sample.people), len(sizes))
+        return (self.method.target_se or default) if self.evidence else None
 
     def _omitted(self) -> list[str]:
         """The groups or sessions, where the data have them and other effects are tested without them."""
