@@ -49,7 +49,7 @@ class Cells:
         loaded = self._lanes.builder.load(self._pointer(place), align=4)
         return Symbol(self._lanes, converted(self._lanes.builder, loaded, self._lanes.type))
 
-    def __setitem__(self, place: int, symbol: Symbol) -> None:
+    def __setitem__(self, place: int, symbol: Any) -> None:
         builder = self._lanes.builder
         builder.store(converted(builder, symbol.value, self._layout), self._pointer(place), align=4)
 

@@ -12,7 +12,7 @@ import numpy as np
 from llvmlite import ir
 
 from igtsim import jit
-from igtsim.arrays import Floats
+from igtsim.arrays import Floats, Singles
 from igtsim.jit import VectorType, intrinsic, types
 from igtsim.jit.lanes import DOUBLE, SINGLE, Lanes
 
@@ -136,3 +136,9 @@ def lined_up(size: int) -> Floats:
     room = np.empty(size + 8)
     first = 8 - np.int64(room.ctypes.data) // 8 % 8
     return room[first : first + size]
+
+
+@jit.compiled
+def tiles(count: int) -> Singles:
+    """The same for tiles, end to end."""
+    return lined_up(count * TILE // 2).view(np.float32)

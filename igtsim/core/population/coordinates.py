@@ -6,7 +6,7 @@ import numpy as np
 
 from igtsim.arrays import Floats
 from igtsim.core.population import coordinate_kernels as kernels
-from igtsim.core.population.coordinate_kernels import EFFECTS, MU, SPREAD_EFFECTS
+from igtsim.core.population.coordinate_kernels import EFFECTS, MU, SIGMA, SPREAD_EFFECTS
 from igtsim.core.population.draws import Populations
 from igtsim.core.population.hierarchy import SPREAD_EFFECT_SD, Hierarchy
 
@@ -20,6 +20,7 @@ class Coordinates:
         sizes = [d, d * hierarchy.design.shape[1], d, len(shapes), d * hierarchy.repeated, d * offsets.shape[1]]
         firsts = np.cumsum([0, *sizes])
         self.size, self._kinds = int(firsts[-1]), [slice(*firsts[kind : kind + 2]) for kind in range(len(sizes))]
+        self.leading = np.r_[self._kinds[MU], self._kinds[SIGMA]]
         self._moved = hierarchy.moved[..., None, None]  # the other coefficients only follow their prior
         normals = np.zeros((self.size, 2))
         normals[self._kinds[MU]] = hierarchy.mu_mean, hierarchy.mu_sd**-2

@@ -2,7 +2,7 @@
 
 A few particles are drawn under each population of a *block*, and all of them then serve every population in it, by the
 balance heuristic (Veach and Guibas, 1995). So a likelihood is used hundreds of times, and even the narrowest population
-has particles of its own.
+has particles of its own: see `Blocks`.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,11 +13,11 @@ import numpy as np
 
 from igtsim.arrays import Floats, Ints, Singles
 from igtsim.core.population import integral_kernels, sites
+from igtsim.core.population.blocks import SOURCES, Blocks, in_tiles
 from igtsim.core.population.draws import People, Populations
 from igtsim.core.population.hierarchy import Hierarchy, Likelihood, turned
 from igtsim.core.population.steps import Steps
 from igtsim.core.population.tuning import TUNING
-from igtsim.jit.vectors import TILE
 
 _NEGLIGIBLE = 3e-7  # of the largest weight: such particles are passed over
 
@@ -30,28 +30,10 @@ class Integrals(NamedTuple):
 
 
 class _Particles(NamedTuple):
-    z: Singles  # by row, parameter, particle and population
+    z: Singles  # by row, parameter, particle and source
     values: Floats  # its log-likelihoods
     log_weights: Floats
     suspects: list[list[float]]  # a row, and a point that lay far above its sites
-
-
-class _Shapes:
-    """What the people of one group need of the populations' covariances."""
-
-    def __init__(self, lasting: Floats, passing: Floats, counts: set[int], size: int) -> None:
-        # A later session's mean follows the earlier ones' mean residual by a gain, and its covariance shrinks.
-        gains = [np.linalg.solve(lasting + passing / done, lasting).mT for done in range(1, max(counts))]
-        known = [0 * lasting, *(gain @ lasting for gain in gains)]
-        self.priors = [sites.Priors.of(passing + lasting - each) for each in known]
-        self.gains = [gain.transpose(1, 2, 0).copy() for gain in gains]
-        wanted = counts | ({0} if gains else set())
-        roots = {count: np.linalg.inv(np.linalg.cholesky(passing + count * lasting)) for count in wanted}
-        volumes = {count: np.log(np.einsum("nii->ni", root)).sum(axis=1) for count, root in roots.items()}
-        self.levels = {count: volumes[count] + (count - 1) * volumes.get(0, 0.0) for count in counts}
-        self.roots = {
-            count: _in_tiles(np.stack([roots[count], roots.get(0, roots[count])], axis=1), size) for count in counts
-        }
 
 
 class Integrator:
@@ -67,7 +49,7 @@ class Integrator:
         self, populations: Populations, proposals: Sequence[Floats], guesses: Floats, counts: Ints
     ) -> Integrals:
         """`guesses` are the surrogate's logs of the integrals, by person, block and population. A block has a multiple
-        of 64. `counts` are each person's particles for a population, and `proposals` each row's sites.
+        of 64. `counts` are each person's particles for a population, a multiple of `SOURCES`.
         """
         found = self._steps.take(partial(self._everyone, populations.flat(), proposals, guesses, counts))
         ratios, z, values, noises, suspects = found
@@ -84,26 +66,30 @@ class Integrator:
     ) -> list[np.ndarray]:
         hierarchy, (people, blocks, size) = self._hierarchy, guesses.shape
         members, covariances = hierarchy.groups.members, zip(*hierarchy.covariances(flat), strict=True)
-        shapes = [
-            _Shapes(*own, set(hierarchy.sessions[members == g].tolist()), size) for g, own in enumerate(covariances)
+        groups = [
+            Blocks(flat.mu, *own, set(hierarchy.sessions[members == g].tolist()), size)
+            for g, own in enumerate(covariances)
         ]
         z: Singles = np.empty((hierarchy.rows, hierarchy.dimension, blocks, size), np.float32)
         ratios, values = np.empty(guesses.shape), np.empty((hierarchy.rows, blocks, size))
         noises = np.empty((2, people, blocks))
 
         def fill(person: int, rng: np.random.Generator) -> list[list[float]]:
-            own, shape, count, suspects = hierarchy.people[person], shapes[members[person]], int(counts[person]), []
-            centres = flat.centres(hierarchy.design[own])
-            levels = shape.levels[len(centres)].reshape(blocks, size) - guesses[person]
-            levels = _in_tiles((levels - levels.max(axis=1, keepdims=True)).ravel(), size)
-            means = _in_tiles(np.moveaxis(turned(centres), 2, 0), size)
-            step = max(TUNING.batch_particles // (count * size), 1)
+            own, group, suspects = hierarchy.people[person], groups[members[person]], []
+            centres, count, width = flat.centres(hierarchy.design[own]), int(counts[person]) // SOURCES, SOURCES * size
+            levels = group.levels[len(centres)].reshape(blocks, size) - guesses[person]
+            levels = in_tiles((levels - levels.max(axis=1, keepdims=True)).ravel(), size)
+            tiled = in_tiles(np.moveaxis(turned(centres), 2, 0), size), group.roots[len(centres)], levels, group.copies
+            centres, expected = (
+                centres.take(group.sources, axis=2),
+                guesses[person].take(group.sources).reshape(-1, width),
+            )
+            step = max(TUNING.batch_particles // (count * width), 1)
             for some in (slice(first, first + step) for first in range(0, blocks, step)):
-                drawn = self._particles(
-                    own, proposals, centres, shape, slice(some.start * size, some.stop * size), count, rng
-                )
-                log_weights = self.counted(drawn.log_weights.reshape(count, -1, size) - guesses[person, some])
-                found = _shared(drawn.z, log_weights, means[some], shape.roots[len(centres)][some], levels[some], rng)
+                sources = slice(some.start * width, some.stop * width)
+                drawn = self._particles(own, proposals, centres, group, sources, count, rng)
+                log_weights = self.counted(drawn.log_weights.reshape(count, -1, width) - expected[some])
+                found = _shared(drawn.z, log_weights, [each[some] for each in tiled], rng)
                 ratios[person, some], picks, noises[:, person, some] = found
                 z[own, :, some] = drawn.z.reshape(*centres.shape[:2], -1).take(picks, axis=2)
                 values[own, some] = drawn.values.reshape(len(centres), -1).take(picks, axis=1)
@@ -118,7 +104,7 @@ class Integrator:
         rows: slice,
         proposals: Sequence[Floats],
         centres: Floats,
-        shape: _Shapes,
+        group: Blocks,
         some: slice,
         count: int,
         rng: np.random.Generator,
@@ -133,11 +119,11 @@ class Integrator:
                 z[:turn], values[:turn] = z[:turn][..., *kept], values[:turn][..., *kept]
             if turn:
                 residuals = z[:turn].mean(axis=0) - centres[:turn].mean(axis=0)[:, None]
-                means = means + np.einsum("ijn,jpn->ipn", shape.gains[turn - 1][..., some], residuals)
+                means = means + np.einsum("ijn,jpn->ipn", group.gains[turn - 1][..., some], residuals)
                 luck = rng.random(log_weights.shape)
-            else:  # each site gets its share of a population's particles
+            else:  # each site gets its share of a source's particles
                 luck = (np.arange(count)[:, None] + rng.random(z.shape[3])) / count
-            priors = sites.Priors(*(each[..., some] for each in shape.priors[turn]))
+            priors = sites.Priors(*(each[..., some] for each in group.priors[turn]))
             z[turn], sums, integrals = sites.draw(proposals[row], means, priors, luck, rng)
             points = z[turn].reshape(z.shape[1], -1)
             values[turn] = self._likelihood(np.array([row]), points[None]).reshape(sums.shape)
@@ -148,23 +134,16 @@ class Integrator:
         return _Particles(z, values, log_weights, suspects)
 
 
-def _in_tiles(values: Floats, size: int) -> Singles:
-    """From the populations first, to by block of that size, tile, the other axes, and lane."""
-    return np.ascontiguousarray(
-        np.moveaxis(values.reshape(-1, size // TILE, TILE, *values.shape[1:]), 2, -1), np.float32
-    )
-
-
 def _shared(
-    z: Singles, log_weights: Floats, centres: Singles, roots: Singles, levels: Singles, rng: np.random.Generator
+    z: Singles, log_weights: Floats, tiled: list[Singles], rng: np.random.Generator
 ) -> tuple[Floats, Ints, Floats]:
     """By block and population: the log of the mean weight, and a particle's place. Then both noises of each block."""
     (count, blocks, size), top = log_weights.shape, np.maximum(log_weights.max(axis=(0, 2)), -1e300)[:, None]
     weights = np.exp(np.maximum(log_weights - top, -30), dtype=np.float32)
     weights[weights < _NEGLIGIBLE] = 0
     points = turned(z).astype(np.float32, copy=False).reshape(*z.shape[:2], *weights.shape)
-    arrays = points, weights, centres, roots, levels, rng.random(weights.shape, np.float32)
-    sums, squares, picks, _ = integral_kernels.share((0,) * z.shape[1], *arrays)
+    arrays = points, weights, rng.random(weights.shape, np.float32)
+    sums, squares, picks, _ = integral_kernels.share((0,) * z.shape[1], *arrays, *tiled)
     turns, owners = np.divmod(picks.astype(np.int64), size)
     shared = np.vecdot(weights, weights).sum(axis=0) / weights.sum(axis=(0, 2)) ** 2
     noises = np.array([shared - 1 / count / size, np.mean(squares / sums / sums, axis=1) - shared])

@@ -9,9 +9,9 @@ from igtsim.arrays import Floats, Singles
 from igtsim.core.population.site_kernels import fetch, log_integral, log_value, whitened
 from igtsim.core.population.small_matrices import blend, diagonalise, inverse, root, sandwiched
 from igtsim.jit import compiled
-from igtsim.jit.vectors import TILE, exp, full_tile, if_less, load_tile, smaller, store, total
+from igtsim.jit.vectors import TILE, exp, full_tile, if_less, load_tile, smaller, store, tiles, total
 
-_CHUNK = 8 * TILE  # points whose coordinates stay in the cache
+_CHUNK = 8  # tiles of points whose coordinates stay in the cache
 
 
 class Stepping(NamedTuple):
@@ -27,7 +27,7 @@ class Stepping(NamedTuple):
 @compiled
 def parts_of(roots: Singles, z: Singles, start: int, base: Singles) -> Singles:
     """By site and point, from the point `start` on: its value over exp(`base`)."""
-    found, point = np.empty((len(roots), len(base)), np.float32), np.empty((len(z), TILE), np.float32)
+    found, point = tiles(len(roots) * len(base) // TILE).reshape(len(roots), -1), tiles(len(z)).reshape(-1, TILE)
     for first in range(0, len(base), TILE):
         fetch(z, start + first, point)
         for s in range(len(roots)):
@@ -40,26 +40,29 @@ def parts_of(roots: Singles, z: Singles, start: int, base: Singles) -> Singles:
 def moments(roots: Singles, z: Singles, start: int, parts: Singles, weights: Singles) -> Floats:
     """By site and each of two rows of weights: the sums of the products of its whitened coordinates and 1."""
     d, count = len(z), parts.shape[1]
-    found, points = np.zeros((len(roots), 2, d + 1, d + 1)), np.empty((_CHUNK // TILE, d, TILE), np.float32)
-    white, pulls = np.ones((d + 1, _CHUNK), np.float32), np.empty((2, _CHUNK), np.float32)
-    for first in range(0, count, _CHUNK):
-        size = min(_CHUNK, count - first)
-        for n in range(0, size, TILE):
-            fetch(z, start + first + n, points[n // TILE])
+    found, points = np.zeros((len(roots), 2, d + 1, d + 1)), tiles(_CHUNK * d).reshape(_CHUNK, d, TILE)
+    white = tiles(_CHUNK * (d + 5)).reshape(_CHUNK, d + 5, TILE)  # then 1, both weights, and those times a coordinate
+    for first in range(0, count, _CHUNK * TILE):
+        size = min(_CHUNK, (count - first) // TILE)
+        for n in range(size):
+            fetch(z, start + first + n * TILE, points[n])
+            store(full_tile(1.0), white, n, d)
         for s in range(len(roots)):
-            for n in range(0, size, TILE):
+            for n in range(size):
                 for j in range(d):
-                    store(whitened(roots, s, j, points[n // TILE]), white, j, n)
+                    store(whitened(roots, s, j, points[n]), white, n, j)
+                for kind in range(2):
+                    place = first + n * TILE
+                    store(load_tile(parts, s, place) * load_tile(weights, kind, place), white, n, d + 1 + kind)
             for i in range(d + 1):
-                for n in range(0, size, TILE):
-                    pull = load_tile(parts, s, first + n) * load_tile(white, i, n)
-                    store(pull * load_tile(weights, 0, first + n), pulls, 0, n)
-                    store(pull * load_tile(weights, 1, first + n), pulls, 1, n)
+                for n in range(size):
+                    for kind in range(2):
+                        store(load_tile(white, n, d + 1 + kind) * load_tile(white, n, i), white, n, d + 3 + kind)
                 for j in range(i + 1):
                     one, other = full_tile(0.0), full_tile(0.0)
-                    for n in range(0, size, TILE):
-                        one += load_tile(pulls, 0, n) * load_tile(white, j, n)
-                        other += load_tile(pulls, 1, n) * load_tile(white, j, n)
+                    for n in range(size):
+                        one += load_tile(white, n, d + 3) * load_tile(white, n, j)
+                        other += load_tile(white, n, d + 4) * load_tile(white, n, j)
                     found[s, 0, j, i] = found[s, 0, i, j] = found[s, 0, i, j] + total(one)
                     found[s, 1, j, i] = found[s, 1, i, j] = found[s, 1, i, j] + total(other)
     return found

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from igtsim.arrays import Floats, Ints
+from igtsim.core.population.blocks import SOURCES
 from igtsim.core.population.draws import People, Populations
 from igtsim.core.population.hamiltonian import CHAINS, Chains
 from igtsim.core.population.hierarchy import Hierarchy, Member
@@ -143,7 +144,8 @@ class Sampler:
         if len(pilots[0].person_logs) == 1:
             points, densities, log_weights, *own = (np.concatenate([each[n] for each in pilots], -1) for n in range(5))
             arrays = points, *own, densities + log_weights
-            self.surrogate.tilt = Tilt.fitted(*(each.reshape(*each.shape[:-2], -1, TUNING.pilot) for each in arrays))
+            points, plain, detail, real = (each.reshape(*each.shape[:-2], -1, TUNING.pilot) for each in arrays)
+            self.surrogate.tilt = Tilt.fitted(points, plain, detail, real, self.surrogate.leading)
 
     def patch(self) -> bool:
         """Where particles had large weights. Says whether much had been hidden. The surrogate stays as it is."""
@@ -155,14 +157,14 @@ class Sampler:
         shared, own = self._noises * self._last_block
         variances = shared / size / shared_noise + own / min(size, self._largest_block) / own_noise
         counts = np.sqrt(variances / self._sessions) * np.sqrt(variances * self._sessions).sum()
-        return np.maximum(np.ceil(counts), np.where(self._sessions > 2, 8, 1)).astype(np.int64)
+        return np.maximum(np.ceil(counts), np.where(self._sessions > 2, 8 * SOURCES, 1)).astype(np.int64)
 
     def cost(self, size: int, counts: Ints) -> int:
         """The likelihoods that a round takes."""
         return CHAINS * size * int((counts[list(self.sites)] @ self._sessions).sum())
 
     def run(self, size: int, counts: Ints) -> Round:
-        points, densities = self._chains.run(size)
+        (points, densities), counts = self._chains.run(size), counts + -counts % SOURCES
         if not np.isfinite(densities).all():
             raise FitFailure("no population gives the choices a finite likelihood")
         (plain, guesses, detail), people = self.surrogate.untilted(points), {}

@@ -3,7 +3,8 @@
 Sites are matrices of d + 1 rows, as in `sites`. So is a `prior`, of which only the lower triangle is used.
 """
 
-from math import prod
+from functools import reduce
+from operator import mul
 from typing import Any, NamedTuple
 
 from igtsim.jit.unrolled import Cells, Symbol, unrolled
@@ -63,7 +64,7 @@ def factors_of(d: int, site: Cells, prior: Cells, factors: Cells) -> Symbol:
     widths = [inverse.apply("sqrt") for inverse in inverses]
     for place, value in enumerate([*means, *widths, *(roots[pair] for pair in _pairs(d))]):
         factors[place] = value
-    return level + prod(widths).apply("log")
+    return level + reduce(mul, widths).apply("log")
 
 
 @unrolled
@@ -79,7 +80,7 @@ def _weighed(d: int, product: _Product, highest: Any, sums: Cells) -> tuple[Any,
     gap = product.level - highest
     ratio, higher = (-1 * gap.apply("abs")).apply("max", _FAINTEST).apply("exp"), highest.apply("lt", product.level)
     kept, weight = higher.apply("select", ratio, 1), higher.apply("select", 1, ratio)
-    weight *= prod(product.inverses).apply("sqrt")
+    weight *= reduce(mul, product.inverses).apply("sqrt")
     sums[d * (d + 2)] = sums[d * (d + 2)] * kept + weight
     return higher.apply("select", product.level, highest), kept, weight
 

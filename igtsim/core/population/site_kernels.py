@@ -22,6 +22,7 @@ from igtsim.jit.vectors import (
     load_tile,
     log,
     store,
+    tiles,
 )
 
 
@@ -112,8 +113,8 @@ def fetch(z: Singles, first: int, point: Singles) -> None:
 @compiled
 def log_sums(roots: Singles, faint: float, z: Singles) -> Floats:
     """Of the sites at whole tiles of points, from their roots under a prior whose precision is `faint`."""
-    found, point = np.empty(z.shape[1]), np.empty((len(z), TILE), np.float32)
-    levels = np.empty((len(roots), TILE), np.float32)
+    found, point = np.empty(z.shape[1]), tiles(len(z)).reshape(-1, TILE)
+    levels = tiles(len(roots)).reshape(-1, TILE)
     for first in range(0, len(found), TILE):
         fetch(z, first, point)
         highest, total = full_tile(-3e38), full_tile(0.0)

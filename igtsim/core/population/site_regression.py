@@ -29,7 +29,7 @@ def regressed(table: Floats, sample: Sample, pooled: Pooled, most: int, steps: i
     level = sites.log_mean(excess)
     all_wanted = np.exp(np.clip(excess - level, -30, np.log(count) / 2), dtype=np.float32)
     bases = (sample.sums + level + pooled.log_site(z)).astype(np.float32)
-    batches, axes = max(count // (TUNING.site_batch * d * d), 1), pooled.root.T.copy()
+    batches, axes = max(count // (TUNING.site_batch * d * d), 1), pooled.root.T.astype(float, order="C")
     how = kernels.Stepping(TUNING.site_step, TUNING.site_ridge, TUNING.site_trust, TUNING.site_rise, TUNING.site_slack)
     for step in range(steps):
         # The early steps need only a part of the points.

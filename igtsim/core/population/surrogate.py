@@ -12,7 +12,7 @@ from igtsim.core.population.coordinates import Coordinates
 from igtsim.core.population.draws import Populations
 from igtsim.core.population.hierarchy import JITTER, Member
 from igtsim.core.population.steps import Steps
-from igtsim.core.population.tilt import Tilt
+from igtsim.core.population.tilt import Tilt, add_tilt
 from igtsim.jit.vectors import LANES
 
 _WORTH_A_THREAD = 250_000  # entries of the sites, times the dimension: less takes no longer than waking one
@@ -29,6 +29,9 @@ class Surrogate:
         self._coordinates = [Coordinates(member.hierarchy) for member in members]
         ends = np.cumsum([0, *(each.size for each in self._coordinates)])
         self._places = [slice(*ends[m : m + 2]) for m in range(len(members))]
+        self.leading = np.concatenate(
+            [first + each.leading for first, each in zip(ends, self._coordinates, strict=False)]
+        )
         self._groups, self._counts = share_groups, np.bincount(share_groups)
         self._belonging = (np.arange(len(self._counts))[:, None] == share_groups).astype(float)
         self._share_places = slice(ends[-1], None)
@@ -76,8 +79,7 @@ class Surrogate:
         """The log density with every constant, at points by coordinate and lane. With `slopes`, its gradient too."""
         total, gradient, _ = self._under(self._sites, x, slopes)
         if tilt := self.tilt:
-            (level, slope), power = tilt(x), tilt.power + tilt.sharpening
-            total, gradient = power * total + level, power * gradient + slope
+            add_tilt(x, total, gradient, *tilt)
             if tilt.sharpening:
                 level, slope, _ = self._under(self._summaries, x, slopes)
                 total, gradient = total - tilt.sharpening * level, gradient - tilt.sharpening * slope
@@ -112,7 +114,8 @@ class Surrogate:
             gradient[self._share_places] = pulls[:-1].reshape(-1, LANES)
         for m, (prior, pull, *kept) in steps.items():
             if slopes:
-                coordinate_kernels.backward(self._coordinates[m].layout, x[self._places[m]], *kept, weights[m], pull)
+                given = [x[self._places[m]], *kept, weights[m], pull]
+                coordinate_kernels.backward(self._coordinates[m].layout, *given)
             total += prior
             gradient[self._places[m]] = pull
         return total + self._constant, gradient, logs

@@ -170,10 +170,11 @@ def people(
     begin: int,
     end: int,
 ) -> None:
-    """Fills in the log-likelihoods of the people from `begin` to `end`. A row's sites begin at `firsts`, with its summary.
+    """Fills in the log-likelihoods of the people from `begin` to `end`.
 
-    If `by_mean` has room, also the gradients by each row's mean, and by the lower triangles of each person's lasting
-    and passing covariances. The first is left out where nobody has two sessions.
+    A row's sites begin at `firsts`, with its summary. If `by_mean` has room, it gets the gradients by each row's mean.
+    Then `by_covariance` gets those by the lower triangles of each person's lasting covariance, where anyone has two
+    sessions, and of their passing one.
     """
     d, most_rows, repeated = len(size), 1, len(means) > len(groups)
     for person in range(begin, end):

@@ -1,20 +1,23 @@
 """A smooth correction of the surrogate, for what the sites get wrong together. It is fitted to a pilot's weights."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from igtsim.arrays import Floats
+from igtsim.arrays import Floats, Ints
 from igtsim.core.population.tuning import TUNING
+from igtsim.jit import compiled
+from igtsim.jit.vectors import LANES, exp, full, load, store
 
 _REACH = 5.0  # in posterior SDs: the tilt levels off beyond it, so that it cannot outgrow a prior's tail
 _LEAST_POWER = 0.75
+_WILD = 3.0  # a log weight that is further from the fit counts as only that far
 _LEAST_DETAIL = 0.2  # SD of the log weights: less is not worth its cost
 
 
 class Tilt(NamedTuple):
-    """The density to a power, times the exponential of a quadratic in coordinates that are bounded, then whitened.
+    """The density to a power, times the exponential of a quadratic and some cubes, in coordinates that are bounded.
 
     The *detail* is what the sites add to the log density under their summaries alone. They have too little of the
     likelihoods' own, so it is enlarged too.
@@ -22,15 +25,18 @@ class Tilt(NamedTuple):
 
     centre: Floats
     scale: Floats
-    whitening: Floats
     slopes: Floats
     bends: Floats
+    cubes: Floats
     power: float
     sharpening: float  # the share of the detail that is added
 
     @classmethod
-    def fitted(cls, points: Floats, plain: Floats, detail: Floats, real: Floats) -> "Tilt":
-        """From the log densities without a tilt and the real ones, by block and draw. Each block's level is its own."""
+    def fitted(cls, points: Floats, plain: Floats, detail: Floats, real: Floats, leading: Ints) -> "Tilt":
+        """From the log densities without a tilt and the real ones, by block and draw. Each block's level is its own.
+
+        The `leading` coordinates move people the most, and only they get cubes.
+        """
         size, flat = len(points), points.reshape(len(points), -1)
         centre, scale = flat.mean(axis=1, keepdims=True), _REACH * flat.std(axis=1, keepdims=True) + 1e-9
         bounded = np.tanh((flat - centre) / scale)
@@ -38,10 +44,13 @@ class Tilt(NamedTuple):
         white = (whitening @ bounded).reshape(points.shape)
         gaps = real - plain - np.median(real - plain, axis=1, keepdims=True)
         reach = 5 * np.quantile(np.abs(gaps), 0.68)  # a few hopeless populations must not set the rest
-        gaps, straight = _levelled(gaps.clip(-reach, reach)), _levelled(np.concatenate([white, [plain, detail]]))
+        some = _REACH * bounded[leading].reshape(-1, *plain.shape)
+        gaps = _levelled(gaps.clip(-reach, reach))
+        straight = _levelled(np.concatenate([white, some**2, some**3, [plain, detail]]))
+        ridge = np.diag(np.repeat([1, *TUNING.power_ridges, 1], [size, len(leading), len(leading), 2]))
 
         def fit_straight(values: Floats) -> tuple[Floats, Floats]:
-            found = np.linalg.solve(straight @ straight.T + np.eye(size + 2), straight @ values).astype(float)
+            found = np.linalg.solve(straight @ straight.T + ridge, straight @ values).astype(float)
             return found, values - found @ straight
 
         # The bends are many. Those of each half of the blocks count as far as they hold in the other half.
@@ -55,18 +64,33 @@ class Tilt(NamedTuple):
         if found[-1] * straight[-1].std() < _LEAST_DETAIL:
             straight[-1] = 0
             found, left = fit_straight(gaps - _bent(bends, white))
+        # Where the log weights vary more, the weights are larger than their mean log says. More draws must go there.
+        found[:-1] += TUNING.caution * fit_straight(np.minimum(left**2, _WILD**2))[0][:-1]
         # Too thin a tail costs far more than too thick a one, so the power is lowered as far as the fit is in doubt.
         power = 1 + found[-2] - TUNING.flattening * min(float(left.std()), 1.0) / math.sqrt(size / 2)
         power = min(max(power, _LEAST_POWER), 1 / _LEAST_POWER)
-        return cls(centre, scale, whitening, found[:-2, None], bends, power, min(found[-1], 1 - _LEAST_POWER))
+        bends, cubes, (squares, thirds) = whitening.T @ bends @ whitening, np.zeros(size), found[size:-2].reshape(2, -1)
+        bends[leading, leading] += squares * _REACH**2
+        cubes[leading] = thirds * _REACH**3
+        shape = centre.ravel(), scale.ravel(), found[:size] @ whitening, bends, cubes
+        return cls(*shape, float(power), min(float(found[-1]), 1 - _LEAST_POWER))
 
-    def __call__(self, x: Floats) -> tuple[Floats, Floats]:
-        """The quadratic and its gradient."""
-        bounded = np.tanh((x - self.centre) / self.scale)
-        white = self.whitening @ bounded
-        bent = self.bends @ white
-        pull = self.whitening.T @ (self.slopes + 2 * bent) * (1 - bounded * bounded) / self.scale
-        return ((self.slopes + bent) * white).sum(axis=0), pull
+
+@compiled
+def add_tilt(x: Floats, total: Floats, gradient: Floats, *tilt: Any) -> None:
+    """Raises a log density and its gradient to the power and the sharpening, and adds the polynomial."""
+    centre, scale, slopes, bends, cubes, power, sharpening = tilt
+    bounded, level = np.empty((len(x), LANES)), (power + sharpening) * load(total, 0)
+    for i in range(len(x)):
+        store(1 - 2 / (1 + exp((load(x, i) - centre[i]) * (2 / scale[i]))), bounded, i)
+    for i in range(len(x)):
+        own, bent = load(bounded, i), full(0.0)
+        for j in range(len(x)):
+            bent += bends[i, j] * load(bounded, j)
+        level += own * (slopes[i] + bent + cubes[i] * own * own)
+        pull = (slopes[i] + 2 * bent + 3 * cubes[i] * own * own) * (1 - own * own) / scale[i]
+        store((power + sharpening) * load(gradient, i) + pull, gradient, i)
+    store(level, total, 0)
 
 
 def _levelled(values: Floats) -> Floats:

@@ -53,8 +53,10 @@ class Tuning:
 
     # The chains.
     acceptance: float = 0.8
-    length: float = 1.7  # of a trajectory, in the widest coordinate's SDs: near a quarter turn, where draws decorrelate
-    most_steps: int = 24  # in a trajectory
+    length: float = (
+        2.8  # of a trajectory, in the widest coordinate's SDs: a curved ridge takes more than a quarter turn
+    )
+    most_steps: int = 32  # in a trajectory
     lag: float = 6.0  # in SDs of the log density: a chain this far below the others restarts from one of them
     settling: int = 16  # moves after each change of the surrogate
 
@@ -65,8 +67,10 @@ class Tuning:
     good_worth: float = 0.3  # of a pilot's weights: above this effective share, no more pilots are needed
     good_misfit: float = 1.0  # or below this variance of the log weights, beyond the particles' own
     collapse: float = 0.4  # of an earlier worth: below it, the surrogate has gone wrong
-    flattening: float = 0.3  # SD that a lower power adds to the log weights, for each unit that the tilt leaves
+    flattening: float = 0.15  # SD that a lower power adds to the log weights, for each unit that the tilt leaves
+    caution: float = 0.75  # of the log weights' variance, that the tilt adds to their mean
     ridge: float = 1.0  # on the tilt's bends
+    power_ridges: tuple[float, float] = (200.0, 1000.0)  # on its leading squares and cubes
     far: float = 1.5  # in posterior SDs: populations that have moved further get new sites
     pilot_noise: float = 1.0  # as `own_noise`
     block: int = 256  # draws of a chain that share their particles: beyond it, sharing costs more than likelihoods
