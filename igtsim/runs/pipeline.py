@@ -2,11 +2,13 @@
 
 import json
 import platform
+import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -15,19 +17,22 @@ from igtsim import __version__
 from igtsim.bench import stan_sampler
 from igtsim.bench.bench import Bench
 from igtsim.bench.estimator import UNKNOWN_RELIABILITY, Estimator
+from igtsim.core.population.steps import ALONE, Resources
 from igtsim.errors import InputError, RunError
 from igtsim.models.model import Model
 from igtsim.models.parameter import describe_distribution
 from igtsim.runs.results import Results, mark_unfinished, save
-from igtsim.runs.stages import as_case, joined_rows, run_stages
+from igtsim.runs.stages import as_cases, joined_rows, run_stages
+from igtsim.seeds import digest
 from igtsim.studies.frame.gates import Gate, judge, reliability_gate
 from igtsim.studies.frame.result import SETTING, StudyResult, Tables
 from igtsim.studies.frame.study import Study
 from igtsim.studies.plan import Plan, Variant
 from igtsim.studies.registry import report_module
-from igtsim.workers import Case, Crew, Execution, Outcome, open_store, reached_code_digest
+from igtsim.workers import Case, Crew, Execution, Outcome, most_local_workers, open_store, reached_code_digest
 
 MAX_CASES = 1_000_000
+STEPS_FOLDER = ".igtsim-steps"  # of unfinished fits, in the result folder
 
 
 def execute(
@@ -39,11 +44,13 @@ def execute(
     crew: Crew | None = None,
 ) -> Results:
     """`crew` may have workers that were started ahead. They are gone afterwards."""
-    cases = all_cases(plans, bench)
+    identity = _identity(plans, bench) if out else {}
+    steps = out.absolute() / STEPS_FOLDER / digest(identity) if out and not execution.scheduler else None
+    cases = all_cases(plans, bench, Resources(most_local_workers(execution) or 1, steps))
     everything = [case for group in cases.values() for case in group]
     prepare_stan(plans, here=not execution.scheduler)
     with (
-        open_store(out, _identity(plans, bench), everything, overwrite) if out else nullcontext() as store,
+        open_store(out, identity, everything, overwrite) if out else nullcontext() as store,
         crew or Crew(__name__) as crew,
     ):
         if out:
@@ -52,6 +59,8 @@ def execute(
         if out and len(everything) == 1:  # it runs in this process, so a worker that was started ahead is idle
             crew.prepare(ready_to_draw)
         outcome = run_stages(list(cases.values()), execution, store, partial(bench.warm_up, used_models(plans)), crew)
+        if out:
+            shutil.rmtree(out / STEPS_FOLDER, ignore_errors=True)
         if out and len(everything) > 1:
             crew.prepare(ready_to_draw)
         results = _assemble(plans, cases, outcome, bench)
@@ -70,7 +79,7 @@ def _prepare_to_draw(kinds: Sequence[str]) -> None:
     pictures.warm_up()
 
 
-def all_cases(plans: Sequence[Plan], bench: Bench) -> dict[tuple[str, str], list[Case]]:
+def all_cases(plans: Sequence[Plan], bench: Bench, resources: Resources = ALONE) -> dict[tuple[str, str], list[Case]]:
     """By the name of the study and the label of its point in the sweep."""
     if len({plan.name.lower() for plan in plans}) < len(plans):
         raise InputError("Two study files have the same name, which names their folder. Rename one.")
@@ -78,11 +87,11 @@ def all_cases(plans: Sequence[Plan], bench: Bench) -> dict[tuple[str, str], list
     total = 0
     for plan in plans:
         for variant in plan.variants:
-            group, prefix = cases.setdefault((plan.name, variant.label), []), _prefix(plan, variant)
-            for unit in variant.study.units():
-                group.append(as_case(prefix + unit.key, variant.study, bench, unit))
-                if (total := total + 1) > MAX_CASES:
-                    raise InputError(f"{plan.name}: a run may have at most {MAX_CASES:,} cases. Split it.")
+            units = list(islice(variant.study.units(), MAX_CASES + 1 - total))
+            if (total := total + len(units)) > MAX_CASES:
+                raise InputError(f"{plan.name}: a run may have at most {MAX_CASES:,} cases. Split it.")
+            own = as_cases(_prefix(plan, variant), variant.study, bench, units, resources)
+            cases.setdefault((plan.name, variant.label), []).extend(own)
     return cases
 
 

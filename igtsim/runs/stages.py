@@ -1,5 +1,7 @@
 """A run's two stages: the cases that stand alone, then those that start from their results."""
 
+import math
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +10,8 @@ from functools import partial
 import pandas as pd
 
 from igtsim.bench.bench import Bench
+from igtsim.core.population.steps import Resources
+from igtsim.seeds import digest
 from igtsim.studies.frame.result import Tables
 from igtsim.studies.frame.study import Study, Unit
 from igtsim.workers import Case, Crew, Execution, Outcome, Rows, Store, run_cases
@@ -20,11 +24,33 @@ class LaterCase(Case):
     study: Study
     bench: Bench
     unit: Unit
+    resources: Resources
 
 
-def as_case(key: str, study: Study, bench: Bench, unit: Unit) -> Case:
-    parts = (key, unit.inputs, partial(type(study).case, study, bench, unit.case))
-    return LaterCase(*parts, study, bench, unit) if unit.later else Case(*parts)
+def as_cases(prefix: str, study: Study, bench: Bench, units: Sequence[Unit], shared: Resources) -> Iterator[Case]:
+    """Long cases get threads in proportion to their guessed time, and each a folder for its steps."""
+    totals = [sum(unit.seconds for unit in units if unit.later == later) for later in (False, True)]
+    for unit in units:
+        key, own = prefix + unit.key, shared
+        if unit.seconds:
+            threads = math.ceil(shared.threads * (unit.seconds / totals[unit.later]))
+            own = Resources(threads, shared.folder and shared.folder / digest(key, unit.inputs))
+        yield _as_case(key, study, bench, unit, own)
+
+
+def _as_case(key: str, study: Study, bench: Bench, unit: Unit, resources: Resources) -> Case:
+    function, given = type(study).case, (study, bench, unit.case)
+    work = partial(_long_case, function, *given, resources) if unit.seconds else partial(function, *given)
+    return (
+        LaterCase(key, unit.inputs, work, study, bench, unit, resources) if unit.later else Case(key, unit.inputs, work)
+    )
+
+
+def _long_case(work: Callable[..., Rows], study: Study, bench: Bench, case: object, resources: Resources) -> Rows:
+    rows = work(study, bench.having(resources), case)
+    if resources.folder:
+        shutil.rmtree(resources.folder, ignore_errors=True)
+    return rows
 
 
 def run_stages(
@@ -57,7 +83,8 @@ def _ready(cases: Sequence[Case], outcome: Outcome) -> Iterator[Case]:
         completed = later[0].study.hand_over(rows)
         for case in later:
             if (whole := completed(case.unit.case)) is not None:
-                yield as_case(case.key, case.study, case.bench, case.unit._replace(case=whole, later=False))
+                unit = case.unit._replace(case=whole, later=False)
+                yield _as_case(case.key, case.study, case.bench, unit, case.resources)
 
 
 def joined_rows(results: Iterable[Rows]) -> Tables:

@@ -24,7 +24,9 @@ class Blocks:
         self.copies, self.sources = in_tiles(copies, size), np.arange(len(copies)).repeat(copies)
         # A later session's mean follows the earlier ones' mean residual by a gain, and its covariance shrinks.
         gains = [np.linalg.solve(lasting + passing / done, lasting).mT for done in range(1, max(counts))]
-        priors = [sites.Priors.of(passing + lasting - each) for each in [0 * lasting, *(gain @ lasting for gain in gains)]]
+        priors = [
+            sites.Priors.of(passing + lasting - each) for each in [0 * lasting, *(gain @ lasting for gain in gains)]
+        ]
         self.priors = [sites.Priors(*(each.take(self.sources, axis=-1) for each in own)) for own in priors]
         self.gains = [gain[self.sources].transpose(1, 2, 0).copy() for gain in gains]
         wanted = counts | ({0} if gains else set())

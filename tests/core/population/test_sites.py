@@ -18,7 +18,7 @@ def test_sites_times_a_prior_are_the_right_mixture_of_normals(dimension):
     centre, root = rng.normal(0, 0.3, dimension), rng.normal(0, 0.6 / dimension**0.5, (dimension, dimension))
     variance = root @ root.T + 0.3 * eye
     priors = sites.Priors.of(np.tile(variance, (16, 1, 1)))
-    z, sums, integrals = sites.draw(table, np.tile(centre[:, None, None], 16), priors, 2000, rng)
+    z, sums, integrals = sites.draw(table, np.tile(centre[:, None, None], 16), priors, rng.random((2000, 16)), rng)
     z = z.reshape(dimension, -1)
 
     normal = stats.multivariate_normal
@@ -26,7 +26,8 @@ def test_sites_times_a_prior_are_the_right_mixture_of_normals(dimension):
         mass + normal(mean, spread).logpdf(z.T) for mass, mean, spread in zip(masses, means, covariances, strict=True)
     ]
     expected = logsumexp(parts, axis=0) - normal(np.zeros(dimension)).logpdf(z.T)
-    assert sums.ravel() == pytest.approx(expected) and sites.log_sum(table, z[:, :37]) == pytest.approx(expected[:37])
+    assert sums.ravel() == pytest.approx(expected, abs=1e-4)  # single precision
+    assert sites.log_sum(table, z[:, :37]) == pytest.approx(expected[:37], abs=1e-4)
 
     precisions = np.linalg.inv(covariances) - eye + np.linalg.inv(variance)
     centres = np.linalg.solve(
@@ -52,7 +53,7 @@ def test_regression_finds_two_ridges_and_leaves_the_flat_direction_flat(seed):
     """Under a population unlike the one that they were fitted under, the sites' integral has a closed form."""
     rng, eye = np.random.default_rng(seed), np.eye(3)
     ridges = [(0.7, np.array([1.0, 1.0, 0.0]), 0.5, 0.3), (0.3, np.array([1.0, -1.0, 0.0]), -1.0, 0.2)]
-    z, pooled = rng.standard_normal((3, 8192)), sites.Pooled(np.zeros(3), eye)
+    z, pooled = rng.standard_normal((3, 8192), np.float32), sites.Pooled(np.zeros(3), eye)
     values = np.log(sum(share * stats.norm(at, width).pdf(way @ z) for share, way, at, width in ridges))
     start = pooled.divided(np.log([0.1]), np.zeros((1, 3)), 0.8 * eye[None])
     table = regressed(start, Sample(z, values, np.zeros(len(values)), 0.0), pooled, 4, 30, rng)
@@ -66,4 +67,4 @@ def test_regression_finds_two_ridges_and_leaves_the_flat_direction_flat(seed):
             share * stats.norm(way @ mean, np.hypot(width, np.linalg.norm(way * sds))).pdf(at)
             for share, way, at, width in ridges
         )
-        assert logsumexp(other.log_masses(sites.Quadratics.of(table, 3))) == pytest.approx(np.log(exact), abs=0.1)
+        assert logsumexp(other.log_masses(table)) == pytest.approx(np.log(exact), abs=0.1)
