@@ -86,7 +86,8 @@ def fit(
 
         del first
         values = CHAINS * rows * sum(member.hierarchy.dimension + 2 for member in members)
-        care = care._replace(block=min(care.block, TILE * max(int(TUNING.round_values / values / TILE), 1)))
+        longest = TILE * max(int(TUNING.round_values / values / TILE), 1)
+        care = care._replace(block=min(care.block, longest))
         most = max(min(math.ceil(effort * TUNING.most_rounds), int(TUNING.most_values / values / care.block)), 1)
         rounds, restarts = list[Round](), 0
         while True:
@@ -97,7 +98,7 @@ def fit(
                 sampler.settle(care.thorough, rounds[-1].points)
                 rounds, restarts = [], restarts + 1
                 continue
-            kept, cut = posterior.resampled(rounds, rng)
+            kept, cut = posterior.resampled(rounds, math.ceil(2 * longest * max(effort, 1)), rng)
             checks, weighed = posterior.checks_of(chosen([each.points for each in rounds], kept), cut), None
             warning = "a mode of one person's posterior was found too late" if missed_mode else care.warning(checks)
             # A fit that is far from its target, with no prospect of it within the limit, is given up early.
@@ -130,7 +131,7 @@ def _result(
     members: Sequence[Member],
     sampler: Sampler,
     rounds: Sequence[Round],
-    kept: tuple[Ints, Ints],
+    kept: Ints,
     checks: Checks,
     warning: str,
     weighed: PopulationEvidence | None,

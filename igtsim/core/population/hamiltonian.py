@@ -20,7 +20,7 @@ class Chains:
         """`width` is a first guess at the posterior's SDs."""
         self._density, self._steps, self._rng = density, steps, rng
         self._x, self._root = 0.5 * rng.standard_normal((size, CHAINS)), width * np.eye(size)
-        self._step, self._length = 0.3, 1.5
+        self._step, self._width = 0.3, 0.6
 
     def adapt(self, count: int) -> Floats:
         """Moves while it tunes the step, then fits the metric. Returns the later half of the points, as `run` does."""
@@ -47,8 +47,9 @@ class Chains:
         """The points, their gradients and their log densities, then the step size."""
         place, size, kept = self._x, self._step, []
         value, gradient = self._density(place)
-        for _ in range(count):
-            steps = min(math.ceil(self._length * rng.uniform(0.6, 1.4) / size), TUNING.most_steps)
+        for move in range(count):
+            length = self._width * TUNING.lengths[move % 2] * rng.uniform(0.7, 1.3)
+            steps = min(max(round(length / size), 2), TUNING.most_steps)
             # A short step now and then frees a chain from where the density curves most.
             step = size * np.minimum(rng.uniform(0.2, 2.0, CHAINS), rng.uniform(0.9, 1.1, CHAINS))
             x, pull, momentum = place, gradient, rng.standard_normal(place.shape)
@@ -81,4 +82,4 @@ class Chains:
         root = np.linalg.cholesky(spread)
         sizes, axes = np.linalg.eigh(root.T @ stiffness @ root)
         self._root = scales * (root @ axes * sizes**-0.25)
-        self._length = TUNING.length * math.sqrt((points.var(axis=1) / (self._root**2).sum(axis=1)).max() + 0.1)
+        self._width = math.sqrt((points.var(axis=1) / (self._root**2).sum(axis=1)).max() + 0.1)

@@ -78,21 +78,30 @@ def at(draws: np.ndarray, places: Ints) -> np.ndarray:
     return draws.reshape(*draws.shape[:-2], draws.shape[-2] * draws.shape[-1])[..., places]
 
 
-def resampled(rounds: Sequence[Round], rng: np.random.Generator) -> tuple[tuple[Ints, Ints], float]:
-    """An index that redraws each chain by its weights. It keeps their order, so the usual checks of chains apply.
+def resampled(rounds: Sequence[Round], most: int, rng: np.random.Generator) -> tuple[Ints, float]:
+    """An index that redraws each chain by its weights, at `most` so many times.
 
-    Weights are capped at √N times their mean (Ionides, 2008). The share of them that this cuts off is returned too.
+    It keeps their order, so the usual checks of chains apply. Weights are capped at √N times their mean
+    (Ionides, 2008). The share of them that this cuts off is returned too.
     """
     log_weights = np.hstack([each.log_weights for each in rounds])
     weights = normalised(log_weights.ravel())
     cap = weights.size**-0.5
     log_weights = np.minimum(log_weights, log_weights.max() + math.log(cap / weights.max()))
-    draws = np.array([systematic(normalised(own), len(own), rng) for own in log_weights])
-    return (np.arange(len(draws))[:, None], draws), float((weights - cap).clip(0).sum())
+    draws = np.array([systematic(normalised(own), min(len(own), most), rng) for own in log_weights])
+    return draws, float((weights - cap).clip(0).sum())
 
 
-def chosen(arrays: Sequence[np.ndarray], kept: tuple[Ints, Ints]) -> np.ndarray:
-    return np.concatenate(arrays, axis=-1)[..., *kept]
+def chosen(arrays: Sequence[np.ndarray], kept: Ints) -> np.ndarray:
+    """From rounds of one size, without a copy of them all."""
+    found, (rounds, draws) = (
+        np.empty((*arrays[0].shape[:-1], kept.shape[1]), arrays[0].dtype),
+        np.divmod(kept, arrays[0].shape[-1]),
+    )
+    for number, array in enumerate(arrays):
+        chains, places = np.nonzero(rounds == number)
+        found[..., chains, places] = array[..., chains, draws[chains, places]]
+    return found
 
 
 def checks_of(points: Floats, cut: float) -> Checks:

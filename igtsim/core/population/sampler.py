@@ -180,10 +180,11 @@ class Sampler:
         totals = np.logaddexp.reduce(logs)
         self._noises *= np.exp(2 * (logs - totals)).mean(axis=(2, 3))
         self.likelihoods += self.cost(size, counts)
-        totals -= np.logaddexp.reduce(shared)
+        # Each person bears a part of the tilt, so that their levels add up to noise, and not to what it corrects.
+        totals -= np.logaddexp.reduce(shared) + (densities - plain) / len(totals)
         top = np.maximum(totals.max(axis=2), -1e300)
         levels = top + np.log(np.exp(totals - top[..., None]).mean(axis=2))
-        log_weights = totals.sum(axis=0) - levels.sum(axis=0)[:, None] + plain - densities
+        log_weights = totals.sum(axis=0) - levels.sum(axis=0)[:, None]
         # No tilt can take out the particles' noise, which a pilot has much of.
         self.worth = _worth(log_weights) * math.exp(min((self._noises[1] / counts).sum(), 1))
         return Round(points, densities, log_weights, plain, detail, logs, levels, people)

@@ -53,9 +53,8 @@ class Tuning:
 
     # The chains.
     acceptance: float = 0.8
-    length: float = (
-        2.8  # of a trajectory, in the widest coordinate's SDs: a curved ridge takes more than a quarter turn
-    )
+    # Of trajectories in turn, in the widest coordinate's SDs: a quarter turn for a normal, and more for a ridge.
+    lengths: tuple[float, float] = (1.5, 4.5)
     most_steps: int = 32  # in a trajectory
     lag: float = 6.0  # in SDs of the log density: a chain this far below the others restarts from one of them
     settling: int = 16  # moves after each change of the surrogate
@@ -86,7 +85,7 @@ class Tuning:
     least_rounds: int = 3  # before a fit may be given up as hopeless
     most_rounds: int = 12  # blocks of each chain
     most_values: float = 2e8  # of people's z in memory
-    round_values: float = 3.2e7  # and a round is shortened until it has no more than this many
+    round_values: float = 3.2e7  # a round is shortened until it has this many, and a result has twice as many
 
     @staticmethod
     def leeway(people: int) -> float:
