@@ -14,7 +14,8 @@ _STEPS = 50
 
 class Integral(NamedTuple):
     log: float
-    se: float
+    se: float  # from the normal's draws alone
+    errors: Floats  # by chain and draw: the rest of its error is that of their mean
     ess: float  # the effective number of terms on the side that has fewer
 
 
@@ -22,7 +23,6 @@ def bridge(
     density: Callable[[Floats], Floats], points: Floats, values: Floats, count: int, rng: np.random.Generator
 ) -> Integral:
     """`points` are by coordinate, chain and draw, with their log densities. `count` more are drawn for each chain."""
-    from arviz_stats.base import array_stats
     from scipy.special import expit
 
     size, means, roots = len(points), [], []
@@ -44,5 +44,5 @@ def bridge(
         above, below = expit(theirs - log + odds) + 1e-300, expit(log - odds - ours) + 1e-300
         log += math.log(above.sum() / below.sum())
     above, below = above / above.mean(), below / below.mean()
-    se = math.hypot(above.std() / math.sqrt(above.size), float(array_stats.mcse(below, method="mean")))
-    return Integral(log, se, float(min(terms.size / np.mean(terms**2) for terms in (above, below))))
+    ess = float(min(terms.size / np.mean(terms**2) for terms in (above, below)))
+    return Integral(log, float(above.std()) / math.sqrt(above.size), 1 - below, ess)

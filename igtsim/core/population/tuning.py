@@ -66,10 +66,10 @@ class Tuning:
     good_worth: float = 0.3  # of a pilot's weights: above this effective share, no more pilots are needed
     good_misfit: float = 1.0  # or below this variance of the log weights, beyond the particles' own
     collapse: float = 0.4  # of an earlier worth: below it, the surrogate has gone wrong
-    flattening: float = 0.15  # SD that a lower power adds to the log weights, for each unit that the tilt leaves
-    caution: float = 0.75  # of the log weights' variance, that the tilt adds to their mean
+    flattening: float = 0.45  # SD that a lower power adds to the log weights, for each unit that the tilt leaves
+    caution: float = 0.6  # of the log weights' variance, that the tilt adds to their mean
     ridge: float = 1.0  # on the tilt's bends
-    power_ridges: tuple[float, float] = (200.0, 1000.0)  # on its leading squares and cubes
+    power_ridges: tuple[float, float] = (100.0, 400.0)  # on its leading squares and cubes
     far: float = 1.5  # in posterior SDs: populations that have moved further get new sites
     pilot_noise: float = 1.0  # as `own_noise`
     block: int = 256  # draws of a chain that share their particles: beyond it, sharing costs more than likelihoods
