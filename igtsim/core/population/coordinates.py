@@ -20,7 +20,7 @@ class Coordinates:
         sizes = [d, d * hierarchy.design.shape[1], d, len(shapes), d * hierarchy.repeated, d * offsets.shape[1]]
         firsts = np.cumsum([0, *sizes])
         self.size, self._kinds = int(firsts[-1]), [slice(*firsts[kind : kind + 2]) for kind in range(len(sizes))]
-        self.leading = np.r_[self._kinds[MU], self._kinds[SIGMA]]
+        self.leading = np.r_[self._kinds[MU], self._kinds[SIGMA]].reshape(2, d)  # the places of μ, and of σ
         self._moved = hierarchy.moved[..., None, None]  # the other coefficients only follow their prior
         normals = np.zeros((self.size, 2))
         normals[self._kinds[MU]] = hierarchy.mu_mean, hierarchy.mu_sd**-2

@@ -145,7 +145,7 @@ class Sampler:
             points, densities, log_weights, *own = (np.concatenate([each[n] for each in pilots], -1) for n in range(5))
             arrays = points, *own, densities + log_weights
             points, plain, detail, real = (each.reshape(*each.shape[:-2], -1, TUNING.pilot) for each in arrays)
-            self.surrogate.tilt = Tilt.fitted(points, plain, detail, real, self.surrogate.leading)
+            self.surrogate.tilt = Tilt.fitted(points, plain, detail, real, self.surrogate.leading.ravel())
 
     def patch(self) -> bool:
         """Where particles had large weights. Says whether much had been hidden. The surrogate stays as it is."""
@@ -195,7 +195,9 @@ class Sampler:
     def _refine(self, points: Floats) -> None:
         """Under populations spread wider than these: the largest weights come from the posterior's outskirts."""
         centre = points.mean(axis=(1, 2), keepdims=True)
-        self._fit_sites(centre + TUNING.outskirts * (points - centre), SiteFits.refine)
+        stretch = np.full(centre.shape, TUNING.outskirts)
+        stretch[self.surrogate.leading[0]] = TUNING.mean_outskirts
+        self._fit_sites(centre + stretch * (points - centre), SiteFits.refine)
 
     def _fit_sites(self, points: Floats, fit: Callable[[SiteFits, Populations], None]) -> None:
         for m, own in self.sites.items():

@@ -24,7 +24,8 @@ class Tuning:
     first_width: float = 1.3  # of the people's spread before any is known: the prior's own, nearly
 
     # Their regression on the likelihood.
-    outskirts: float = 1.6  # they are fitted under populations this many times as spread out as the posterior
+    outskirts: float = 1.4  # they are fitted under populations this many times as spread out as the posterior
+    mean_outskirts: float = 2.4  # and in μ, where a ridge is longer than sites that were fitted to its middle can show
     rough_steps: int = 3  # after a refit
     fine_steps: float = 2.5  # a size
     fine_draws: int = 64  # times the cube of the size
