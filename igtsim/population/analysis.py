@@ -134,7 +134,7 @@ class SampleFit:
         if (found := more_varied(self.analysis.design, self.part)) is None:
             return self
         wider = replace(self.analysis, hierarchy=replace(hierarchy, varied=found.groups))
-        return wider.fit(bench, games, rng, None, effort, care)
+        return Mixture([wider]).fit(bench, games, rng, None, effort, care, self.fit)[0]
 
     def row(self) -> dict[str, Any]:
         checks = {"rhat": self.fit.checks.rhat, "chain_ess": self.fit.checks.ess} if self.fit else {}

@@ -1,6 +1,5 @@
 """Whether a hierarchical evidence's reported error holds: its spread over seeds, on real data."""
 
-import os
 import time
 
 import numpy as np
@@ -20,7 +19,6 @@ from igtsim.reporting.blocks import Section, Table
 from igtsim.tables import write_table
 
 SEEDS = 20
-VPP_SEEDS = int(os.environ.get("IGTSIM_VPP_SEEDS", SEEDS))  # each takes minutes; 0 leaves it out
 ALLOWED = (0.7, 1.4)
 
 
@@ -29,8 +27,8 @@ def fits_of(names, controls):
     games, models = [game.trials for game in read_trials(controls).games], list(map(igtsim.get_model, names))
     sessions, design = np.ones(len(games), int), Design(len(games))
     mixture = Mixture([PopulationPriors().analysis(Link(model), sessions, design) for model in models])
-    target_se = default_target_se(max(len(model.free) for model in models), len(models))
-    for seed in range(1, 1 + (VPP_SEEDS if "vpp" in names else SEEDS)):
+    target_se = default_target_se(max(len(model.free) for model in models), len(games), len(models))
+    for seed in range(1, 1 + SEEDS):
         start = time.process_time()
         fit = mixture.fit(Bench(), games, np.random.default_rng(seed), target_se)[0].fit
         seconds, draws = time.process_time() - start, fit.parts[0].populations
@@ -42,7 +40,7 @@ def fits_of(names, controls):
 def test_the_spread_over_seeds_is_the_reported_error(controls, publish):
     fits, rows = [], []
     smaller = sorted(set(LEARNING_MODELS) - {"vpp"})
-    for names in [*([name] for name in smaller), ["ev", "wsls"], *[["vpp"]] * bool(VPP_SEEDS)]:
+    for names in [*([name] for name in smaller), ["ev", "wsls"], ["vpp"]]:
         each, means = zip(*fits_of(names, controls), strict=True)
         fits.append(own := pd.DataFrame(each))
         reported, spread = np.sqrt((own["se"] ** 2).mean()), own["log_evidence"].std()
@@ -62,8 +60,6 @@ def test_the_spread_over_seeds_is_the_reported_error(controls, publish):
     verdict = (
         f"The spread of a log evidence is {table['ratio'].min():.2f} to {table['ratio'].max():.2f} times its reported "
         f"error. Of {table['seeds'].sum()} fits, {table['flagged'].sum()} were flagged."
-        + " VPP was not run."
-        * (not VPP_SEEDS)
     )
     folder = publish(
         "The errors of hierarchical evidences", verdict, [Section("By model", [], [Table(table, caption)])]

@@ -60,7 +60,7 @@ class Sampler:
         """Unless `scouting`, it refits once less, and does not search for people's narrow modes. Returns a pilot."""
         for m, own in self.sites.items():
             own.refit(_wide(self._hierarchies[m]))
-            self.surrogate.use_sites(m, own.surrogates())
+        self._use_sites()
         self._chains.adapt(TUNING.settling // 2)
         for _ in range(1 + scouting):
             self._follow(self._chains.adapt(TUNING.settling))
@@ -72,7 +72,7 @@ class Sampler:
         """A shorter warm-up, from the sites of another fit to the same games. Returns a pilot."""
         for m, own in self.sites.items():
             own.rows = list(known[m])
-            self.surrogate.use_sites(m, own.surrogates())
+        self._use_sites()
         for _ in range(2):
             self._chains.adapt(TUNING.settling)
         return self._finish(thorough, self._chains.adapt(TUNING.settling))
@@ -86,7 +86,7 @@ class Sampler:
         counts = np.full(self._noises.shape[1:], TUNING.pilot_particles)
         if thorough:  # the sites are fitted once more, nearer to the real posterior
             self._chains.adapt(TUNING.settling)
-            self._correct([self.run(TUNING.pilot, counts)])
+            self._correct([self.run(TUNING.pilot, counts)], TUNING.caution / 2)  # half, as its noise is large
             self.patch()
             self._refine(points := self._chains.adapt(2 * TUNING.settling))
             counts = self._pilot_particles(TUNING.pilot)
@@ -99,9 +99,13 @@ class Sampler:
             self._chains.adapt(2 * TUNING.settling)
             pilot = self.run(size, counts)
             hidden = thorough and self.patch()
-            # Sites that were fitted under quite other populations are fitted again.
-            if left and refits < 2 and (hidden or _moved(points, pilot.points) > TUNING.far):
-                self._refine(points := pilot.points)
+            # Without a tilt, a close fit's chains may lie apart from the real posterior, and mean nothing by it.
+            moved = bool(seen or not thorough) and _moved(points, pilot.points) > TUNING.far
+            if left and refits < 2 and (hidden or moved):
+                if moved:  # sites that were fitted under quite other populations are fitted again
+                    self._refine(points := pilot.points)
+                else:
+                    self._use_sites()
                 seen, refits, tried = [], refits + 1, []
                 continue
             self._choose_block()
@@ -115,7 +119,7 @@ class Sampler:
             if last and self.worth < TUNING.collapse * best[0]:  # a correction that made things far worse is taken back
                 self.surrogate.sketch = best[1]
             else:
-                self._correct(seen)
+                self._correct(seen, TUNING.caution)
             if last:
                 break
             size = min(2 * size, TUNING.block)
@@ -139,13 +143,13 @@ class Sampler:
             shared, own = self._noises.sum(axis=(1, 2))
             self._largest_block = TUNING.block if TUNING.pilot * shared > TUNING.least_sharing * own else TUNING.pilot
 
-    def _correct(self, pilots: Sequence[Round]) -> None:
+    def _correct(self, pilots: Sequence[Round], caution: float) -> None:
         # A tilt would push a mixture to where a model has no followers, and so the whole volume of its prior.
         if len(pilots[0].person_logs) == 1:
             points, densities, log_weights, *own = (np.concatenate([each[n] for each in pilots], -1) for n in range(5))
             arrays = points, *own, densities + log_weights
             points, plain, detail, real = (each.reshape(*each.shape[:-2], -1, TUNING.pilot) for each in arrays)
-            self.surrogate.tilt = Tilt.fitted(points, plain, detail, real, self.surrogate.leading.ravel())
+            self.surrogate.tilt = Tilt.fitted(points, plain, detail, real, self.surrogate.leading.ravel(), caution)
 
     def patch(self) -> bool:
         """Where particles had large weights. Says whether much had been hidden. The surrogate stays as it is."""
@@ -202,6 +206,10 @@ class Sampler:
     def _fit_sites(self, points: Floats, fit: Callable[[SiteFits, Populations], None]) -> None:
         for m, own in self.sites.items():
             fit(own, self.surrogate.populations(m, points).flat())
+        self._use_sites()
+
+    def _use_sites(self) -> None:
+        for m, own in self.sites.items():
             self.surrogate.use_sites(m, own.surrogates())
 
 

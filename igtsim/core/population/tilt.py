@@ -32,10 +32,10 @@ class Tilt(NamedTuple):
     sharpening: float  # the share of the detail that is added
 
     @classmethod
-    def fitted(cls, points: Floats, plain: Floats, detail: Floats, real: Floats, leading: Ints) -> "Tilt":
+    def fitted(cls, points: Floats, plain: Floats, detail: Floats, real: Floats, leading: Ints, caution: float) -> "Tilt":
         """From the log densities without a tilt and the real ones, by block and draw. Each block's level is its own.
 
-        The `leading` coordinates move people the most, and only they get cubes.
+        The `leading` coordinates move people the most, and only they get cubes. `caution` widens the result.
         """
         size, flat = len(points), points.reshape(len(points), -1)
         centre, scale = flat.mean(axis=1, keepdims=True), _REACH * flat.std(axis=1, keepdims=True) + 1e-9
@@ -65,9 +65,9 @@ class Tilt(NamedTuple):
             straight[-1] = 0
             found, left = fit_straight(gaps - _bent(bends, white))
         # Where the log weights vary more, the weights are larger than their mean log says. More draws must go there.
-        found[:-1] += TUNING.caution * fit_straight(np.minimum(left**2, _WILD**2))[0][:-1]
+        found[:-1] += caution * fit_straight(np.minimum(left**2, _WILD**2))[0][:-1]
         # Too thin a tail costs far more than too thick a one, so the power is lowered as far as the fit is in doubt.
-        power = 1 + found[-2] - TUNING.flattening * min(float(left.std()), 1.0) / math.sqrt(size / 2)
+        power = 1 + found[-2] - caution * TUNING.flattening * min(float(left.std()), 1.0) / math.sqrt(size / 2)
         power = min(max(power, _LEAST_POWER), 1 / _LEAST_POWER)
         bends, cubes, (squares, thirds) = whitening.T @ bends @ whitening, np.zeros(size), found[size:-2].reshape(2, -1)
         bends[leading, leading] += squares * _REACH**2
