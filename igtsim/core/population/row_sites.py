@@ -76,12 +76,13 @@ class RowFit:
                 break
         self._fitted = regressed(self.table[1:], sample, pooled, 0, TUNING.rough_steps, self._rng)
 
-    def refine(self, pooled: Pooled, means: Floats, priors: sites.Priors) -> None:
+    def refine(self, pooled: Pooled, means: Floats, priors: sites.Priors, richness: float) -> None:
         self._pooled = pooled
         scale = min(self._scale, TUNING.largest_scale)
-        sample = self._sample(means, priors, TUNING.fine_draws * scale * self._scale * scale)
-        most, steps = round(TUNING.fine_sites * scale**2), round(TUNING.fine_steps * scale)
-        self._fitted = regressed(self._fitted, sample, pooled, most, steps, self._rng)
+        usual, steps = TUNING.fine_sites * scale**2, round(TUNING.fine_steps * scale)
+        draws = TUNING.fine_draws * scale * self._scale * scale * max(richness, len(self._fitted) / usual) ** 0.5
+        sample = self._sample(means, priors, round(draws))
+        self._fitted = regressed(self._fitted, sample, pooled, round(richness * usual), steps, self._rng)
         masses, (centres, spreads) = pooled.log_masses(self._fitted), pooled.posteriors(self._fitted)
         self._log_mass, shares = float(np.logaddexp.reduce(masses)), normalised(masses)
         centre, between = _moments(centres.T, shares)

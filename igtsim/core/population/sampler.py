@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,7 @@ class Sampler:
         self._noises = np.zeros((2, len(members), len(share_groups)))
         self._limit, self.likelihoods = limit, 0
         self._last_block, self._largest_block = TUNING.pilot, TUNING.block  # of populations that share particles
+        self._richness = 1.0  # how many times the usual sites a row gets
         self.worth = self._promised = 0.0  # the effective share of the last weights, and of the best pilot's
 
     def warm_up(self, scouting: bool, thorough: bool) -> Round:
@@ -110,17 +112,20 @@ class Sampler:
                 continue
             self._choose_block()
             tried.append((self.worth, self.surrogate.sketch))
-            misfit = pilot.log_weights.var(axis=1).mean() - (self._noises / counts).sum()
-            done = self.worth > TUNING.good_worth or misfit < TUNING.good_misfit or self.likelihoods > self._limit / 8
-            last = (done or not left) and (bool(seen) or not thorough)
             # A first pilot is small and untilted, and is used only until there is another.
+            first, best = not seen, max(tried, key=lambda each: each[0])
             seen = [each for each in seen if each.points.shape[-1] > TUNING.pilot] + [pilot._replace(people={})]
-            best = max(tried, key=lambda each: each[0])
-            if last and self.worth < TUNING.collapse * best[0]:  # a correction that made things far worse is taken back
-                self.surrogate.sketch = best[1]
-            else:
-                self._correct(seen, TUNING.caution)
-            if last:
+            misfit = self._correct(seen, TUNING.caution) - (self._noises[1] / counts).sum()
+            spent = self.likelihoods > self._limit / 8
+            if first and misfit > TUNING.good_misfit and self._richness < TUNING.most_richness and not spent:
+                self._richness *= TUNING.enriching
+                self._refine(points := self._chains.adapt(2 * TUNING.settling))
+                return self._tilt(thorough, points, self._pilot_particles(size))
+            done = self.worth > TUNING.good_worth or misfit < TUNING.good_misfit or spent
+            if (done or not left) and not (first and thorough):
+                # A correction that made things far worse is taken back.
+                if best[0] > TUNING.good_worth / 2 and self.worth < TUNING.collapse * best[0]:
+                    self.surrogate.sketch = best[1]
                 break
             size = min(2 * size, TUNING.block)
             counts = self._pilot_particles(size)
@@ -143,13 +148,16 @@ class Sampler:
             shared, own = self._noises.sum(axis=(1, 2))
             self._largest_block = TUNING.block if TUNING.pilot * shared > TUNING.least_sharing * own else TUNING.pilot
 
-    def _correct(self, pilots: Sequence[Round], caution: float) -> None:
+    def _correct(self, pilots: Sequence[Round], caution: float) -> float:
+        """Fits the tilt. Returns the variance that it leaves in the log weights."""
+        points, densities, log_weights, *own = (np.concatenate([each[n] for each in pilots], -1) for n in range(5))
         # A tilt would push a mixture to where a model has no followers, and so the whole volume of its prior.
-        if len(pilots[0].person_logs) == 1:
-            points, densities, log_weights, *own = (np.concatenate([each[n] for each in pilots], -1) for n in range(5))
-            arrays = points, *own, densities + log_weights
-            points, plain, detail, real = (each.reshape(*each.shape[:-2], -1, TUNING.pilot) for each in arrays)
-            self.surrogate.tilt = Tilt.fitted(points, plain, detail, real, self.surrogate.leading.ravel(), caution)
+        if len(pilots[0].person_logs) > 1:
+            return float(log_weights.var(axis=1).mean())
+        arrays = points, *own, densities + log_weights
+        points, plain, detail, real = (each.reshape(*each.shape[:-2], -1, TUNING.pilot) for each in arrays)
+        self.surrogate.tilt, left = Tilt.fitted(points, plain, detail, real, self.surrogate.leading.ravel(), caution)
+        return left
 
     def patch(self) -> bool:
         """Where particles had large weights. Says whether much had been hidden. The surrogate stays as it is."""
@@ -201,7 +209,7 @@ class Sampler:
         centre = points.mean(axis=(1, 2), keepdims=True)
         stretch = np.full(centre.shape, TUNING.outskirts)
         stretch[self.surrogate.leading[0]] = TUNING.mean_outskirts
-        self._fit_sites(centre + stretch * (points - centre), SiteFits.refine)
+        self._fit_sites(centre + stretch * (points - centre), partial(SiteFits.refine, richness=self._richness))
 
     def _fit_sites(self, points: Floats, fit: Callable[[SiteFits, Populations], None]) -> None:
         for m, own in self.sites.items():

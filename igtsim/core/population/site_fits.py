@@ -29,9 +29,9 @@ class SiteFits:
         """Roughly, to populations like these, however far they are from the last."""
         self._under(populations, TUNING.pooled_inflation, lambda row, pooled, *_: row.refit(pooled))
 
-    def refine(self, populations: Populations) -> None:
+    def refine(self, populations: Populations, richness: float) -> None:
         """Closely, to these very populations. They must be near the last."""
-        self._under(populations, 1.0, RowFit.refine)
+        self._under(populations, 1.0, partial(RowFit.refine, richness=richness))
 
     def _under(self, populations: Populations, inflation: float, fit: Callable[..., None]) -> None:
         """`fit` gets a row, its pooled prior, and its means and priors under some of the populations."""

@@ -15,6 +15,8 @@ from igtsim.core.population.sites import Pooled
 from igtsim.core.population.tuning import TUNING
 from igtsim.jit.vectors import TILE
 
+_MOST_BATCHES = 5
+
 
 class Sample(NamedTuple):
     z: Singles  # whole tiles
@@ -29,7 +31,10 @@ def regressed(table: Floats, sample: Sample, pooled: Pooled, most: int, steps: i
     level = sites.log_mean(excess)
     all_wanted = np.exp(np.clip(excess - level, -30, np.log(count) / 2), dtype=np.float32)
     bases = (sample.sums + level + pooled.log_site(z)).astype(np.float32)
-    batches, axes = max(count // (TUNING.site_batch * d * d), 1), pooled.root.T.astype(float, order="C")
+    batches, axes = (
+        min(max(count // (TUNING.site_batch * d * d), 1), _MOST_BATCHES),
+        pooled.root.T.astype(float, order="C"),
+    )
     how = kernels.Stepping(TUNING.site_step, TUNING.site_ridge, TUNING.site_trust, TUNING.site_rise, TUNING.site_slack)
     for step in range(steps):
         # The early steps need only a part of the points.

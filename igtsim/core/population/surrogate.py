@@ -29,9 +29,7 @@ class Surrogate:
         self._coordinates = [Coordinates(member.hierarchy) for member in members]
         ends = np.cumsum([0, *(each.size for each in self._coordinates)])
         self._places = [slice(*ends[m : m + 2]) for m in range(len(members))]
-        self.leading = np.hstack(
-            [first + each.leading for first, each in zip(ends, self._coordinates, strict=False)]
-        )
+        self.leading = np.hstack([first + each.leading for first, each in zip(ends, self._coordinates, strict=False)])
         self._groups, self._counts = share_groups, np.bincount(share_groups)
         self._belonging = (np.arange(len(self._counts))[:, None] == share_groups).astype(float)
         self._share_places = slice(ends[-1], None)

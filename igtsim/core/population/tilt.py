@@ -12,6 +12,7 @@ from igtsim.jit.vectors import LANES, exp, full, load, store
 
 _REACH = 5.0  # in posterior SDs: the tilt levels off beyond it, so that it cannot outgrow a prior's tail
 _LEAST_POWER = 0.75
+_WELL_FITTED = 2.0  # a variance of the log weights, beyond which caution grows no more
 _WILD = 3.0  # a log weight that is further from the fit counts as only that far
 _LEAST_DETAIL = 0.2  # SD of the log weights: less is not worth its cost
 
@@ -32,10 +33,13 @@ class Tilt(NamedTuple):
     sharpening: float  # the share of the detail that is added
 
     @classmethod
-    def fitted(cls, points: Floats, plain: Floats, detail: Floats, real: Floats, leading: Ints, caution: float) -> "Tilt":
+    def fitted(
+        cls, points: Floats, plain: Floats, detail: Floats, real: Floats, leading: Ints, caution: float
+    ) -> tuple["Tilt", float]:
         """From the log densities without a tilt and the real ones, by block and draw. Each block's level is its own.
 
         The `leading` coordinates move people the most, and only they get cubes. `caution` widens the result.
+        The variance that it leaves in the log weights is returned too.
         """
         size, flat = len(points), points.reshape(len(points), -1)
         centre, scale = flat.mean(axis=1, keepdims=True), _REACH * flat.std(axis=1, keepdims=True) + 1e-9
@@ -65,6 +69,7 @@ class Tilt(NamedTuple):
             straight[-1] = 0
             found, left = fit_straight(gaps - _bent(bends, white))
         # Where the log weights vary more, the weights are larger than their mean log says. More draws must go there.
+        caution /= max(float(left.var()) / _WELL_FITTED, 1)
         found[:-1] += caution * fit_straight(np.minimum(left**2, _WILD**2))[0][:-1]
         # Too thin a tail costs far more than too thick a one, so the power is lowered as far as the fit is in doubt.
         power = 1 + found[-2] - caution * TUNING.flattening * min(float(left.std()), 1.0) / math.sqrt(size / 2)
@@ -73,7 +78,7 @@ class Tilt(NamedTuple):
         bends[leading, leading] += squares * _REACH**2
         cubes[leading] = thirds * _REACH**3
         shape = centre.ravel(), scale.ravel(), found[:size] @ whitening, bends, cubes
-        return cls(*shape, float(power), min(float(found[-1]), 1 - _LEAST_POWER))
+        return cls(*shape, float(power), min(float(found[-1]), 1 - _LEAST_POWER)), float(left.var())
 
 
 @compiled

@@ -63,9 +63,11 @@ class Tuning:
     # The weights.
     pilot: int = 64  # draws of each chain, to which the tilt is fitted
     pilot_particles: int = 8  # for each of them
-    most_pilots: int = 4
+    most_pilots: int = 3
     good_worth: float = 0.3  # of a pilot's weights: above this effective share, no more pilots are needed
-    good_misfit: float = 1.0  # or below this variance of the log weights, beyond the particles' own
+    good_misfit: float = 0.9  # or below this variance of the log weights, beyond the particles' own
+    enriching: float = 1.7  # above it, each row gets this many times the sites, which lowers it in proportion
+    most_richness: float = 2.5  # beyond which there is no more of that
     collapse: float = 0.4  # of an earlier worth: below it, the surrogate has gone wrong
     flattening: float = 0.7  # times `caution`: the SD that a lower power adds to the log weights, for each that is left
     caution: float = 0.6  # of the log weights' variance, that the tilt adds to their mean
