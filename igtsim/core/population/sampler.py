@@ -97,6 +97,7 @@ class Sampler:
     def _tilt(self, thorough: bool, points: Floats, counts: Ints) -> Round:
         """Until the weights are even. `points` are where the sites were fitted."""
         seen, refits, tried, size = list[Round](), 0, list[tuple[float, Sketch]](), TUNING.pilot
+        judged = False  # whether a pilot has had little enough noise to show how well the sites fit
         for left in reversed(range(TUNING.most_pilots if thorough else 2)):
             self._chains.adapt(2 * TUNING.settling)
             pilot = self.run(size, counts)
@@ -115,19 +116,27 @@ class Sampler:
             # A first pilot is small and untilted, and is used only until there is another.
             first, best = not seen, max(tried, key=lambda each: each[0])
             seen = [each for each in seen if each.points.shape[-1] > TUNING.pilot] + [pilot._replace(people={})]
-            misfit = self._correct(seen, TUNING.caution) - (self._noises[1] / counts).sum()
+            noise = (self._noises[1] / counts).sum()
+            misfit, clear = self._correct(seen, TUNING.caution) - noise, noise < 2 * TUNING.pilot_noise
             spent = self.likelihoods > self._limit / 8
-            if first and misfit > TUNING.good_misfit and self._richness < TUNING.most_richness and not spent:
+            if (
+                clear
+                and not judged
+                and misfit > TUNING.good_misfit
+                and self._richness < TUNING.most_richness
+                and not spent
+            ):
                 self._richness *= TUNING.enriching
                 self._refine(points := self._chains.adapt(2 * TUNING.settling))
                 return self._tilt(thorough, points, self._pilot_particles(size))
-            done = self.worth > TUNING.good_worth or misfit < TUNING.good_misfit or spent
+            judged |= clear
+            done = self.worth > TUNING.good_worth or (clear and misfit < TUNING.good_misfit) or spent
             if (done or not left) and not (first and thorough):
                 # A correction that made things far worse is taken back.
                 if best[0] > TUNING.good_worth / 2 and self.worth < TUNING.collapse * best[0]:
                     self.surrogate.sketch = best[1]
                 break
-            size = min(2 * size, TUNING.block)
+            size = min(2 * size, TUNING.block) if clear else size
             counts = self._pilot_particles(size)
         self._promised = max(worth for worth, _ in tried)
         self._chains.adapt(TUNING.settling)
@@ -140,7 +149,7 @@ class Sampler:
 
     def _pilot_particles(self, size: int) -> Ints:
         counts = self.particles(size, math.inf, TUNING.pilot_noise)
-        return counts.clip(TUNING.least_particles, TUNING.most_particles // 8)
+        return counts.clip(TUNING.least_particles, TUNING.most_particles // 2)
 
     def _choose_block(self) -> None:
         """Large blocks pay only where populations overlap, which the noise in small ones shows."""

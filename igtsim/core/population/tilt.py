@@ -63,11 +63,12 @@ class Tilt(NamedTuple):
         halves = [_bends(white[:, side], left[side]) for side in sides]
         foreseen = np.hstack([_bent(own, white[:, side]) for own, side in zip(halves[::-1], sides, strict=True)])
         held = float(np.clip(foreseen @ left.ravel() / (foreseen @ foreseen + 1e-12), 0, 1))
+        left = left.ravel() - held * foreseen  # as in draws that were not fitted
         bends = (halves[0] + halves[1]) * held / (1 + held)  # their mean has half the noise
-        found, left = fit_straight(gaps - _bent(bends, white))
+        found = fit_straight(gaps - _bent(bends, white))[0]
         if found[-1] * straight[-1].std() < _LEAST_DETAIL:
             straight[-1] = 0
-            found, left = fit_straight(gaps - _bent(bends, white))
+            found = fit_straight(gaps - _bent(bends, white))[0]
         # Where the log weights vary more, the weights are larger than their mean log says. More draws must go there.
         caution /= max(float(left.var()) / _WELL_FITTED, 1)
         found[:-1] += caution * fit_straight(np.minimum(left**2, _WILD**2))[0][:-1]

@@ -8,7 +8,7 @@ import numpy as np
 from igtsim.arrays import Floats
 from igtsim.bench.bench import Bench
 from igtsim.bench.link import Link
-from igtsim.core.population.fitting import SHORT
+from igtsim.core.population.fitting import FULL, SHORT
 from igtsim.population.analysis import Mixture, SampleFit
 from igtsim.studies.estimates.regressors import chain_regressors
 from igtsim.studies.estimates.summaries import DRAWS, chain_arrays
@@ -29,7 +29,8 @@ def blind_fits(
     short = Mixture(blind).fit(bench, games, rng, None, _PATIENCE, _CARE)
     if effort <= 1 and not short[0].warning:
         return short
-    return Mixture(blind).fit(bench, games, rng, None, effort, start=short[0].fit)
+    care = FULL if effort > 1 else _CARE._replace(block=2 * _CARE.block, thorough=True)
+    return Mixture(blind).fit(bench, games, rng, None, effort, care, short[0].fit)
 
 
 def game_rows(found: SampleFit, names: Sequence[str], rng: np.random.Generator) -> list[dict[str, Any]]:
