@@ -96,49 +96,38 @@ class Sampler:
 
     def _tilt(self, thorough: bool, points: Floats, counts: Ints) -> Round:
         """Until the weights are even. `points` are where the sites were fitted."""
-        seen, refits, tried, size = list[Round](), 0, list[tuple[float, Sketch]](), TUNING.pilot
-        judged = False  # whether a pilot has had little enough noise to show how well the sites fit
-        for left in reversed(range(TUNING.most_pilots if thorough else 2)):
+        seen, tried, size = list[Round](), list[tuple[float, Sketch]](), TUNING.pilot
+        refits, judged = 0, False  # whether a pilot has had little enough noise to show how well the sites fit
+        while True:
             self._chains.adapt(2 * TUNING.settling)
             pilot = self.run(size, counts)
-            hidden = thorough and self.patch()
             # Without a tilt, a close fit's chains may lie apart from the real posterior, and mean nothing by it.
             moved = bool(seen or not thorough) and _moved(points, pilot.points) > TUNING.far
-            if left and refits < 2 and (hidden or moved):
+            if ((thorough and self.patch()) or moved) and refits < 1 + thorough:
                 if moved:  # sites that were fitted under quite other populations are fitted again
                     self._refine(points := pilot.points)
-                else:
-                    self._use_sites()
-                seen, refits, tried = [], refits + 1, []
+                self._use_sites()
+                seen, tried, refits = [], [], refits + 1
                 continue
             self._choose_block()
             tried.append((self.worth, self.surrogate.sketch))
             # A first pilot is small and untilted, and is used only until there is another.
-            first, best = not seen, max(tried, key=lambda each: each[0])
             seen = [each for each in seen if each.points.shape[-1] > TUNING.pilot] + [pilot._replace(people={})]
-            noise = (self._noises[1] / counts).sum()
+            noise, spent = (self._noises[1] / counts).sum(), self.likelihoods > self._limit / 8
             misfit, clear = self._correct(seen, TUNING.caution) - noise, noise < 2 * TUNING.pilot_noise
-            spent = self.likelihoods > self._limit / 8
-            if (
-                clear
-                and not judged
-                and misfit > TUNING.good_misfit
-                and self._richness < TUNING.most_richness
-                and not spent
-            ):
+            if clear and not (judged or spent) and misfit > TUNING.good_misfit and self._richness < TUNING.most_richness:
                 self._richness *= TUNING.enriching
                 self._refine(points := self._chains.adapt(2 * TUNING.settling))
                 return self._tilt(thorough, points, self._pilot_particles(size))
-            judged |= clear
-            done = self.worth > TUNING.good_worth or (clear and misfit < TUNING.good_misfit) or spent
-            if (done or not left) and not (first and thorough):
-                # A correction that made things far worse is taken back.
-                if best[0] > TUNING.good_worth / 2 and self.worth < TUNING.collapse * best[0]:
-                    self.surrogate.sketch = best[1]
+            judged, unevenness = judged or clear, pilot.log_weights.var(axis=1).mean() - noise
+            done = spent or self.worth > TUNING.good_worth or (clear and unevenness < TUNING.good_unevenness)
+            if (done and len(tried) > thorough) or len(tried) >= TUNING.most_pilots - (not thorough):
                 break
             size = min(2 * size, TUNING.block) if clear else size
             counts = self._pilot_particles(size)
-        self._promised = max(worth for worth, _ in tried)
+        self._promised, best = max(tried, key=lambda each: each[0])
+        if self._promised > TUNING.good_worth / 2 and self.worth < TUNING.collapse * self._promised:
+            self.surrogate.sketch = best  # a correction that made things far worse is taken back
         self._chains.adapt(TUNING.settling)
         return pilot
 

@@ -63,9 +63,10 @@ class Tuning:
     # The weights.
     pilot: int = 64  # draws of each chain, to which the tilt is fitted
     pilot_particles: int = 8  # for each of them
-    most_pilots: int = 3
+    most_pilots: int = 4
     good_worth: float = 0.3  # of a pilot's weights: above this effective share, no more pilots are needed
-    good_misfit: float = 0.9  # or below this variance of the log weights, beyond the particles' own
+    good_unevenness: float = 1.7  # or below this variance of the log weights, beyond the particles' own
+    good_misfit: float = 0.9  # the same variance, as far as no tilt explains it
     enriching: float = 1.7  # above it, each row gets this many times the sites, which lowers it in proportion
     most_richness: float = 2.5  # beyond which there is no more of that
     collapse: float = 0.4  # of an earlier worth: below it, the surrogate has gone wrong
