@@ -102,7 +102,7 @@ OUTLINE = {
         Entry("parameters_pool", "People like the pool", ("counts as recovered", "Recovered:", "^Trials needed")),
         Entry("parameters_prior", "People from the priors"),
         Entry("specific_influence", "When one parameter differs between groups, which take the blame? †"),
-        Entry("specific_influence_vpp", "The same for VPP, with each person fitted alone †"),
+        Entry("specific_influence_vpp", "The same for VPP †"),
         Entry("consistency", "Can a parameter's test–retest reliability be recovered? †"),
     ],
     "How many people does a study need?": [

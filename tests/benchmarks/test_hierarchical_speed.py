@@ -1,4 +1,4 @@
-"""A hierarchical fit's effective draws a CPU second, beside those of the same model in Stan."""
+"""A hierarchical fit's effective draws a CPU second, beside those of the same model in NumPyro and in Stan."""
 
 import os
 import time
@@ -8,61 +8,82 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from threadpoolctl import threadpool_limits
 
-import igtsim
 from igtsim.bench.bench import Bench
 from igtsim.bench.link import Link
-from igtsim.core.population import fitting
-from igtsim.core.population.hierarchy import Hierarchy, Member, SpreadPrior
 from igtsim.models.catalogue import builtin_models
+from igtsim.population.design import Design
+from igtsim.population.priors import PopulationPriors
 from igtsim.reading import read_trials
 from igtsim.reporting.blocks import Section, Table
 from igtsim.stan import hierarchical as witness
+from tests.benchmarks import numpyro_peer
 
-WARMUP, KEPT = 200, 500  # Stan's own 1,000 and 1,000 would spend more of its time in warm-up
+WARMUP, KEPT = 300, 1200  # the peers' own 1,000 and 1,000 would spend more of their time in warm-up
+WORTH, MOST_CHAINS, OUR_RUNS = 200, 12, 4
 
 
-def timed(name, games, seed, evidence):
-    model = builtin_models()[name]
-    hierarchy = Hierarchy(
-        np.ones(len(games), int), np.empty((len(games), 0)), (SpreadPrior.half_normal(1),) * len(model.free)
-    )
-    target_se, start = fitting.default_target_se(len(model.free)) if evidence else None, time.process_time()
+def ours(name, games, seed):
+    analysis = PopulationPriors().analysis(Link(builtin_models()[name]), np.ones(len(games), int), Design(len(games)))
     with threadpool_limits(1):
-        likelihoods, rng = Bench().population_likelihoods(Link(model), games), np.random.default_rng(seed)
-        fit = fitting.fit([Member(hierarchy, *likelihoods)], rng, target_se)
-    return fit, time.process_time() - start
+        start, draws = time.process_time(), analysis.fit(Bench(), games, np.random.default_rng(seed)).part.populations
+    return np.vstack([draws.mu, draws.sigma]), time.process_time() - start
+
+
+def stan(name, games, warmup, kept, seed):
+    before = sum(os.times()[2:4])
+    chain = witness.sample_hierarchy(name, games, None, np.random.default_rng(seed), warmup, kept, correlated=True)
+    return np.vstack([chain.mu, chain.sigma]), sum(os.times()[2:4]) - before
+
+
+def until_worth_enough(sample, name, games):
+    chains, seconds = [], 0.0
+    while len(chains) < MOST_CHAINS and (not chains or least_ess(np.stack(chains, axis=1)) < WORTH):
+        draws, spent = sample(name, games, WARMUP, KEPT, len(chains) + 1)
+        chains, seconds = [*chains, draws], seconds + spent
+        print(name, sample.__module__, len(chains), least_ess(np.stack(chains, axis=1)), seconds, flush=True)
+    return np.stack(chains, axis=1), seconds
+
+
+def least_ess(draws):
+    return float(array_stats.ess(draws).min())
+
+
+def test_the_numpyro_models_are_ours(controls):
+    games, rng = [game.trials for game in read_trials(controls).games], np.random.default_rng(0)
+    for name, size in numpyro_peer.SIZES.items():
+        model, unit = builtin_models()[name], rng.random((size, len(games))) / 2
+        exact = Bench().likelihoods(model, games)(np.arange(len(games)), model.from_unit(unit).T[..., None].copy())
+        assert np.allclose(numpyro_peer.log_likelihoods(name, unit, *numpyro_peer.arrays(games)), exact[:, 0], 0, 1e-3)
 
 
 def test_speed(controls, publish):
-    games = [game.trials for game in read_trials(controls).games]
+    games, rows, words = [game.trials for game in read_trials(controls).games], [], []
     witness.prepare()
-    igtsim.hierarchical(controls, ["pvl_delta", "orl"], participants=2, effort=0.01, jobs=1)  # compiles
-    ratios = []
     for name in ("pvl_delta", "orl"):
-        # Ours runs before and after Stan, so that a change in the machine's load falls on both.
-        ours, before = [timed(name, games, 2, evidence=False)], sum(os.times()[2:4])
-        chain = witness.sample_hierarchy(name, games, None, np.random.default_rng(1), WARMUP, KEPT, correlated=True)
-        stan_seconds = sum(os.times()[2:4]) - before
-        ours += [timed(name, games, seed, evidence=False) for seed in (3, 4)]
-        theirs, mine = (
-            np.vstack([chain.mu, chain.sigma])[:, None],
-            np.vstack([ours[0][0].parts[0].populations.mu, ours[0][0].parts[0].populations.sigma]),
-        )
-        gaps = (mine.mean(axis=(1, 2)) - theirs.mean(axis=(1, 2))) / np.hypot(
-            array_stats.mcse(mine), array_stats.mcse(theirs)
-        )
-        assert np.abs(gaps).max() < 4
-        rates, stan_ess = [fit.checks.ess / seconds for fit, seconds in ours], float(array_stats.ess(theirs).min())
-        ratio = np.array([np.mean(rates), min(rates), max(rates)]) / (stan_ess / stan_seconds)
-        ratios.append((name, np.mean(rates), stan_ess, stan_seconds, *ratio, np.abs(gaps).max()))
-        print(ratios[-1])
+        # Ours runs before and after the peers, so that a change in the machine's load falls on both. The first compiles.
+        runs = [ours(name, games, seed) for seed in range(1 + OUR_RUNS)][1:]
+        peers = {"NumPyro": numpyro_peer.sample, "Stan": stan}
+        found = {peer: until_worth_enough(sample, name, games) for peer, sample in peers.items()}
+        runs += [ours(name, games, 1 + OUR_RUNS + seed) for seed in range(OUR_RUNS)]
+        ess, seconds = np.array([(least_ess(draws), spent) for draws, spent in runs]).T
+        rate, mine = ess.sum() / seconds.sum(), runs[0][0]
+        error = np.std(ess - rate * seconds, ddof=1) / np.sqrt(len(runs)) / seconds.mean()
+        rows.append((name, "igtsim", len(runs), ess.sum(), seconds.sum(), rate, error, 1.0, np.nan))
+        for peer, (draws, spent) in found.items():
+            gaps = mine.mean(axis=(1, 2)) - draws.mean(axis=(1, 2))
+            gap = np.abs(gaps / np.hypot(array_stats.mcse(mine), array_stats.mcse(draws))).max()
+            own = least_ess(draws) / spent
+            rows.append((name, peer, draws.shape[1], least_ess(draws), spent, own, np.nan, rate / own, gap))
+        faster = min(rows[-2:], key=lambda row: row[7])
+        words.append(f"{faster[7]:,.0f} times {faster[1]}'s under {name}")
 
-    columns = ["our ESS a second", "Stan's ESS", "Stan's CPU s", "ratio", "lowest", "highest", "largest gap in errors"]
-    ratios = pd.DataFrame(ratios, columns=["model", *columns])
+    columns = ["model", "sampler", "runs", "ESS", "CPU s", "ESS a second", "its error", "igtsim's multiple", "gap"]
+    table = pd.DataFrame(rows, columns=columns)
     caption = (
-        "The slowest population parameter's bulk ESS, warm-up included in the time. Ours is from three runs, and "
-        f"Stan's from one chain of {WARMUP} + {KEPT} iterations, whose ESS is itself rough."
+        "The 48 controls, under the default model. The ESS is the least bulk ESS of μ and σ, and a peer's is uncertain "
+        f"by about a fifth. The time includes warm-up, and not compilation. A peer runs chains of {WARMUP} + {KEPT:,} "
+        f"iterations until they are worth {WORTH} draws. The gap is the largest between its means and ours, in errors."
     )
-    sections = [Section("The posterior beside Stan", [], [Table(ratios, caption)])]
-    words = " and ".join(f"{row.ratio:,.0f} times under {row.model}" for row in ratios.itertuples())
-    publish("The speed of a hierarchical fit", f"igtsim gives Stan's effective draws a CPU second {words}.", sections)
+    verdict = f"Against the faster peer, igtsim's effective draws a CPU second are {' and '.join(words)}."
+    publish("The speed of a hierarchical fit", verdict, [Section("Beside the peers", [], [Table(table, caption)])])
+    assert (table["ESS"] >= WORTH).all() and table["gap"].max() < 4

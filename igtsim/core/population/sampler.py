@@ -115,7 +115,12 @@ class Sampler:
             seen = [each for each in seen if each.points.shape[-1] > TUNING.pilot] + [pilot._replace(people={})]
             noise, spent = (self._noises[1] / counts).sum(), self.likelihoods > self._limit / 8
             misfit, clear = self._correct(seen, TUNING.caution) - noise, noise < 2 * TUNING.pilot_noise
-            if clear and not (judged or spent) and misfit > TUNING.good_misfit and self._richness < TUNING.most_richness:
+            if (
+                clear
+                and not (judged or spent)
+                and misfit > TUNING.good_misfit
+                and self._richness < TUNING.most_richness
+            ):
                 self._richness *= TUNING.enriching
                 self._refine(points := self._chains.adapt(2 * TUNING.settling))
                 return self._tilt(thorough, points, self._pilot_particles(size))

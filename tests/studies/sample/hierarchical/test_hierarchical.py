@@ -1,6 +1,8 @@
 """Hierarchical fits of simulated people, through the public interface. Few free parameters keep them quick."""
 
 import math
+from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from scipy import stats
 from scipy.special import logsumexp, ndtr
 
 import igtsim
+from igtsim.core.population.steps import Resources
 
 SMALL = {"A": 0.5, "a": 0.3}  # leaves w and c of pvl_delta
 
@@ -138,6 +141,17 @@ def test_a_second_run_reuses_the_fits_and_another_seed_differs_by_noise_alone(tw
     assert igtsim.diff(out, fitted(two_groups[0], "pvl_delta,pvl", seed=2)).empty
     with pytest.raises(igtsim.InputError, match="overwrite"):
         fitted(two_groups[0], "pvl_delta,pvl", out=out, effects="none")
+
+
+def test_a_run_that_is_stopped_within_a_fit_resumes_there(two_groups, folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("igtsim.runs.stages.Resources", partial(Resources, worth_keeping=0))
+    with monkeypatch.context() as stopping, pytest.raises(KeyboardInterrupt):
+        stopping.setattr("igtsim.core.population.evidence.weigh", Mock(side_effect=KeyboardInterrupt))
+        fitted(two_groups[0], out=tmp_path)
+    monkeypatch.setattr("igtsim.core.population.row_sites.RowFit.refit", Mock(side_effect=AssertionError))
+    resumed = fitted(two_groups[0], out=tmp_path)
+    assert resumed["effects"].equals(folder[1]["effects"].query("model == 'pvl_delta'"))
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_the_reference_only_turns_the_contrasts_round_and_workers_change_nothing(two_groups, folder):

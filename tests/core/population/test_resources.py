@@ -1,0 +1,74 @@
+"""Threads, stops and the sample's size change what a fit costs, and not what it finds."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import logsumexp
+
+from igtsim.core.population import fitting
+from igtsim.core.population.hierarchy import Hierarchy, Member, SpreadPrior
+from igtsim.core.population.steps import Resources
+from tests.core.population.observations import observing
+
+SESSIONS = np.array([1, 2, 3] * 4)
+HIERARCHY = Hierarchy(SESSIONS, np.linspace(-1, 1, SESSIONS.sum())[:, None], (SpreadPrior.half_normal(1),) * 2)
+SEEN = observing(np.random.default_rng(1).standard_normal((SESSIONS.sum(), 2)), np.full((SESSIONS.sum(), 2), 0.5))
+
+
+def found(resources, stop_after=math.inf):
+    """All that the fit gives, and the likelihoods that were worked out for it."""
+    calls = []
+
+    def likelihood(rows, z):
+        calls.append(z[:, 0].size)
+        if sum(calls) > stop_after:
+            raise KeyboardInterrupt
+        return SEEN(rows, z)
+
+    member, rng = Member(HIERARCHY, SEEN, likelihood), np.random.default_rng(2)
+    fit = fitting.fit([member], rng, 0.2, care=fitting.LIGHT, resources=resources)
+    part = fit.parts[0]
+    return [*fit.evidence, part.people.z.tobytes(), part.populations.mu.tobytes(), rng.random()], sum(calls)
+
+
+@pytest.fixture(scope="module")
+def unbroken():
+    return found(Resources())
+
+
+def test_threads_change_no_digit(unbroken, monkeypatch):
+    monkeypatch.setattr("igtsim.core.population.surrogate._WORTH_A_THREAD", 1)  # the chains' steps are split too
+    assert found(Resources(threads=3)) == unbroken
+
+
+def test_a_stopped_fit_resumes_where_it_was_and_a_damaged_step_is_taken_again(unbroken, tmp_path):
+    (result, whole), kept = unbroken, Resources(2, tmp_path, worth_keeping=0)
+    with pytest.raises(KeyboardInterrupt):
+        found(kept, stop_after=0.9 * whole)
+    first = next(tmp_path.glob("*-0"))
+    first.write_bytes(first.read_bytes()[:-1] + b"?")
+    resumed, rest = found(kept._replace(threads=1))
+    assert resumed == result and rest < 0.8 * whole
+    again, rest = found(kept)
+    assert again == result and rest < 0.01 * whole  # only the checks of rounding
+
+
+def test_a_large_sample_gets_its_exact_evidence_at_no_more_cost_a_person():
+    costs = []
+    for people in (50, 800):
+        rng, noise = np.random.default_rng(people), np.full((people, 1), 0.7)
+        y, sigmas = rng.standard_normal((people, 1)), np.linspace(0, 3, 3001)[1:]
+        hierarchy = replace(HIERARCHY, sessions=np.ones(people, int), design=y[:, :0], spreads=HIERARCHY.spreads[:1])
+        seen, target_se = observing(y, noise), fitting.default_target_se(1, people)
+        fit = fitting.fit([Member(hierarchy, seen, seen)], rng, target_se)
+        # Given σ, the sample's mean is normal, and its spread is independent of that.
+        variances = sigmas**2 + 0.7**2
+        logs = stats.norm(0, np.sqrt(1 + variances / people)).logpdf(y.mean()) + stats.halfnorm.logpdf(sigmas)
+        logs -= (people * y.var() / variances + (people - 1) * np.log(2 * math.pi * variances) + math.log(people)) / 2
+        assert target_se == pytest.approx(0.1 * math.sqrt(people / 50)) and not (fit.warning or fit.evidence.warning)
+        assert fit.evidence.log_evidence == pytest.approx(logsumexp(logs) + math.log(0.001), abs=4 * fit.evidence.se)
+        costs.append(fit.likelihoods / people)
+    assert costs[1] <= 1.1 * costs[0]
