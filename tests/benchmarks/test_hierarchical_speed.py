@@ -60,7 +60,7 @@ def test_speed(controls, publish):
     games, rows, words = [game.trials for game in read_trials(controls).games], [], []
     witness.prepare()
     for name in ("pvl_delta", "orl"):
-        # Ours runs before and after the peers, so that a change in the machine's load falls on both. The first compiles.
+        # Ours runs before and after the peers, so that a change of load falls on both. Its first run compiles.
         runs = [ours(name, games, seed) for seed in range(1 + OUR_RUNS)][1:]
         peers = {"NumPyro": numpyro_peer.sample, "Stan": stan}
         found = {peer: until_worth_enough(sample, name, games) for peer, sample in peers.items()}
