@@ -74,10 +74,10 @@ def compare(posteriors: tuple[str, ...], **rest: Any) -> int:
 @click.option("--mixture", is_flag=True, default=None, help="Also let each person follow any one of the models.")
 @click.option("--shares", metavar="COLUMN", help="Test whether these groups follow different models of the mixture.")
 @click.option("--spreads", metavar="COLUMN", help="Test whether people differ more in one of these groups.")
-@click.option("--target-se", type=float, help="The error to reach, in log evidence.  [default: by model size]")
+@click.option("--target-se", type=float, help="The error to reach, in log evidence.  [default: by model and sample]")
 @options.regressors
 @click.option("--effort", type=float, help="Multiplies the draws aimed at, and the limit on work.  [default: 1]")
-@click.option("--no-evidence", is_flag=True, help="Give the posterior alone, which is quicker for a large sample.")
+@click.option("--no-evidence", is_flag=True, help="Give the posterior alone, which is a little quicker.")
 @click.option(
     "--replicates", type=int, metavar="R", help="Test the effects on 2R simulated samples like yours. Try 50."
 )
