@@ -17,6 +17,7 @@ from igtsim.core.population.posterior import Checks, Part, PopulationFit, chosen
 from igtsim.core.population.sampler import Round, Sampler
 from igtsim.core.population.steps import ALONE, Resources, Steps
 from igtsim.core.population.tuning import TUNING
+from igtsim.core.population.warm_up import WarmUp
 from igtsim.jit.vectors import TILE
 
 _ROUNDING = 0.01  # the most that single precision may change a row's log-likelihood, on average
@@ -73,29 +74,29 @@ def fit(
     people, rows = len(members[0].hierarchy.sessions), members[0].hierarchy.rows
     groups = np.zeros(people, np.int64) if share_groups is None else share_groups
     limit = effort * TUNING.limit * rows
+    values = CHAINS * rows * sum(member.hierarchy.dimension + 2 for member in members)
+    longest = TILE * max(int(TUNING.round_values / values / TILE), 1)
+    care = care._replace(block=min(care.block, longest))
+    most = math.ceil(effort * min(TUNING.most_rounds, max(TUNING.most_values // (values * care.block), 1)))
     # A chain may try a population that overflows, and is then refused.
     with np.errstate(all="ignore"), Steps(resources, rng) as steps:
         while True:
-            sampler = Sampler(members, groups, integrator, limit, steps, rng)
-            thorough = care.thorough
-            first = sampler.take_over(thorough, start.sites) if start else sampler.warm_up(care.scouting, thorough)
+            sampler = Sampler(members, groups, integrator, steps, rng)
+            warm_up = WarmUp(sampler, care.thorough, limit / 8, 2 * longest)
+            first = warm_up.take_over(start.sites) if start else warm_up.from_nothing(care.scouting)
             errors = {m: np.nanmean(np.abs(_rounding(members[m], own))) for m, own in first.people.items()}
             if not (coarse := [m for m, error in errors.items() if error > _ROUNDING]):
                 break
             members = [own._replace(rough=own.exact) if m in coarse else own for m, own in enumerate(members)]
 
         del first
-        values = CHAINS * rows * sum(member.hierarchy.dimension + 2 for member in members)
-        longest = TILE * max(int(TUNING.round_values / values / TILE), 1)
-        care = care._replace(block=min(care.block, longest))
-        most = max(min(math.ceil(effort * TUNING.most_rounds), int(TUNING.most_values / values / care.block)), 1)
         rounds, restarts = list[Round](), 0
         while True:
             rounds.append(sampler.run(care.block, _particles(sampler, care, target_se, limit)))
             missed_mode = care.thorough and sampler.patch()
             spent = sampler.likelihoods >= limit or len(rounds) + restarts >= most
-            if (missed_mode or (restarts < 2 and sampler.has_strayed())) and not spent:
-                sampler.settle(care.thorough, rounds[-1].points)
+            if (missed_mode or (restarts < 2 and warm_up.has_strayed())) and not spent:
+                warm_up.settle(rounds[-1].points)
                 rounds, restarts = [], restarts + 1
                 continue
             kept, cut = posterior.resampled(rounds, math.ceil(2 * longest * max(effort, 1)), rng)

@@ -19,7 +19,7 @@ _POPULATIONS = 256  # that sites are fitted under
 
 class SiteFits:
     def __init__(self, hierarchy: Hierarchy, likelihood: Likelihood, steps: Steps) -> None:
-        self._hierarchy, self._likelihood, self._steps = hierarchy, likelihood, steps
+        self.hierarchy, self._likelihood, self._steps = hierarchy, likelihood, steps
         self.rows = [RowSites.flat(hierarchy.dimension)] * hierarchy.rows
 
     def surrogates(self) -> list[Floats]:
@@ -35,7 +35,7 @@ class SiteFits:
 
     def _under(self, populations: Populations, inflation: float, fit: Callable[..., None]) -> None:
         """`fit` gets a row, its pooled prior, and its means and priors under some of the populations."""
-        hierarchy, some = self._hierarchy, np.arange(_POPULATIONS) * populations.mu.shape[-1] // _POPULATIONS
+        hierarchy, some = self.hierarchy, np.arange(_POPULATIONS) * populations.mu.shape[-1] // _POPULATIONS
         populations = populations.map(lambda draws: draws[..., some])
         shapes = [(each.mean(axis=0), sites.Priors.of(each)) for each in np.add(*hierarchy.covariances(populations))]
         members = hierarchy.groups.members.repeat(hierarchy.sessions)
