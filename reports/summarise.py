@@ -116,9 +116,9 @@ OUTLINE = {
     ],
     "Which model explains real people?": [
         Entry(
-            "pool", "The pool, with the paper's four models", ("^The best model is", "^By how often", "^In the paper")
+            "pool", "The pool, with the paper's four models", ("[Tt]he best model is", "^By how often", "^In the paper")
         ),
-        Entry("pool_six_models", "With ORL and VSE added", ("^The best model is", "^One step ahead")),
+        Entry("pool_six_models", "With ORL and VSE added", ("[Tt]he best model is", "^One step ahead")),
         Entry("generalisation", "Predicting the second half of each game from the first"),
         Entry("prior_sensitivity", "Under other priors", ("whose winner led",)),
         Entry("partitioning", "Which choice patterns can each model produce?", ("^Under 1%",)),
