@@ -68,7 +68,9 @@ class Tuning:
     good_unevenness: float = 1.7  # or below this variance of the log weights, beyond the particles' own
     good_misfit: float = 0.9  # the same variance, as far as no tilt explains it
     enriching: float = 1.7  # above it, each row gets this many times the sites, which lowers it in proportion
-    most_richness: float = 2.5  # beyond which there is no more of that
+    easy_dimension: int = 6  # beyond it, a sample of over 50 starts with more sites
+    first_richness: float = 2.0  # but with at most this many times as many
+    most_richness: float = 2.5  # beyond which rows get no more
     collapse: float = 0.4  # of an earlier worth: below it, the surrogate has gone wrong
     flattening: float = 0.7  # times `caution`: the SD that a lower power adds to the log weights, for each that is left
     caution: float = 0.6  # of the log weights' variance, that the tilt adds to their mean

@@ -22,7 +22,10 @@ class WarmUp:
         """It hurries to an end after `limit` likelihoods. A pilot has at most the `largest` number of draws a chain."""
         self._sampler, self._surrogate, self._chains = sampler, sampler.surrogate, sampler.chains
         self._thorough, self._limit, self._largest = thorough, limit, min(largest, TUNING.block)
-        self._richness = 1.0  # how many times the usual sites a row gets
+        # How many times the usual sites a row gets. In many dimensions their errors add up over a large sample.
+        largest_model = max((own.hierarchy for own in sampler.sites.values()), key=lambda each: each.dimension)
+        leeway = min(TUNING.leeway(len(largest_model.sessions)), TUNING.first_richness)
+        self._richness = leeway if largest_model.dimension > TUNING.easy_dimension else 1.0
         self._promised = 0.0  # the effective share of the best pilot's weights
 
     def from_nothing(self, scouting: bool) -> Round:
