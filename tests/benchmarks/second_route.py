@@ -37,14 +37,19 @@ def particles(model, game, wide, rng):
 
 
 def people_logs(model, games, points, wide, rng):
-    """By person and population, and the log prior. `points` are μ, log σ and the correlations, by population."""
+    """By person and population, and the log prior. `points` are μ, log σ and the correlations, by population.
+
+    Without the correlations, the model is the published one.
+    """
     d = len(model.free)
     mu, sigma, correlations = points[:, :d], np.exp(points[:, d : 2 * d]), np.tile(np.eye(d), (len(points), 1, 1))
     rows, columns = np.tril_indices(d, -1)
-    correlations[:, rows, columns] = correlations[:, columns, rows] = points[:, 2 * d :]
+    published = points.shape[1] == 2 * d
+    correlations[:, rows, columns] = correlations[:, columns, rows] = 0 if published else points[:, 2 * d :]
     valid = np.linalg.eigvalsh(correlations)[:, 0] > 0
     correlations[~valid] = np.eye(d)
-    prior = (stats.norm.logpdf(mu) + stats.halfnorm.logpdf(sigma) + np.log(sigma)).sum(axis=1) - math.log(VOLUMES[d])
+    spread, volume = (stats.uniform(0, 1.5), 1) if published else (stats.halfnorm, VOLUMES[d])
+    prior = (stats.norm.logpdf(mu) + spread.logpdf(sigma) + np.log(sigma)).sum(axis=1) - math.log(volume)
     precision = np.linalg.inv(correlations * sigma[:, None] * sigma[..., None])
     pull = np.einsum("nij,nj->ni", precision, mu)
     level = (np.linalg.slogdet(precision / (2 * math.pi))[1] - (pull * mu).sum(axis=1)) / 2
@@ -64,7 +69,8 @@ def estimates(models, games, fit, rng, repeats=10):
     blocks, wides = [], []
     for m, model in enumerate(models):
         draws, below = fit.parts[m].populations.flat(), np.tril_indices(len(model.free), -1)
-        blocks.append(np.vstack([draws.mu, np.log(draws.sigma), draws.correlations[below]]))
+        correlations = [draws.correlations[below]] * fit.parts[m].hierarchy.correlated
+        blocks.append(np.vstack([draws.mu, np.log(draws.sigma), *correlations]))
         wides.append(student(draws.mu + draws.sigma * rng.standard_normal(draws.mu.shape), width=1.3))
     logits = [np.log(fit.shares[0] / fit.shares[1]).reshape(1, -1)] if len(models) == 2 else []
     proposal, found = student(np.vstack(blocks + logits), dof=12), []

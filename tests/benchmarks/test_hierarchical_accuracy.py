@@ -51,12 +51,10 @@ def with_gaps(table, check):
     return table
 
 
-def by_stored_particles(names, controls):
+def by_stored_particles(names, controls, priors):
     models, rng = [igtsim.get_model(name) for name in names], np.random.default_rng(1)
     people = [own for _, own in controls.groupby("participant", sort=False)]
-    analyses = [
-        PopulationPriors().analysis(Link(model), np.ones(len(people), int), Design(len(people))) for model in models
-    ]
+    analyses = [priors.analysis(Link(model), np.ones(len(people), int), Design(len(people))) for model in models]
     fit = Mixture(analyses).fit(Bench(), [game.trials for game in read_trials(controls).games], rng, 0.1)[0].fit
     value, se = second_route.estimates(models, people, fit, rng)
     draws, free = fit.parts[0].populations, [parameter.name for parameter in models[0].free]
@@ -66,12 +64,21 @@ def by_stored_particles(names, controls):
         for name, own in zip(free, getattr(draws, quantity), strict=True)
     ]
     named += [
-        ("correlation", f"{free[j]}:{free[k]}", draws.correlations[k, j]) for k in range(len(free)) for j in range(k)
+        ("correlation", f"{free[j]}:{free[k]}", draws.correlations[k, j])
+        for k in range(len(free))
+        for j in range(k)
+        if analyses[0].hierarchy.correlated
     ]
     rows = [("log_evidence", "", fit.evidence.log_evidence, fit.evidence.se)]
     rows += [(quantity, name, summary(own)["mean"], summary(own)["mcse"]) for quantity, name, own in named]
     table = pd.DataFrame(rows, columns=[*KEYS[1:], "ours", "our_se"]).assign(model="+".join(names), value=value, se=se)
     return with_gaps(table, "stored particles")
+
+
+def test_the_published_pvl_delta_by_stored_particles(controls):
+    """The other sampler's means of `a` and `c` lie to one side of ours under every seed, so a third decides."""
+    priors = PopulationPriors.of(PUBLISHED["population_priors"], PUBLISHED["correlations"])
+    assert (by_stored_particles(["pvl_delta"], controls, priors)["gap"].abs() < 4).all()
 
 
 def test_against_independent_fits(data_folder, controls, publish):
@@ -87,7 +94,7 @@ def test_against_independent_fits(data_folder, controls, publish):
     joint["model"] = joint["model"].fillna(joint["models"])
     default = igtsim.hierarchical(controls, ["pvl_delta", "orl"])
     parts.append(beside(joint, default, ROUGH))
-    parts += [by_stored_particles(names, controls) for names in (["orl"], ["ev", "wsls"])]
+    parts += [by_stored_particles(names, controls, PopulationPriors()) for names in (["orl"], ["ev", "wsls"])]
     # The three parameters of perseveration are then idle, so their population integrates to 1.
     nested = reference.query("sample == 'healthy_control' and model == 'pvl_delta'").assign(model="vpp")
     parts.append(
