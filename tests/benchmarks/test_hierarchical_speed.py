@@ -19,7 +19,7 @@ from igtsim.stan import hierarchical as witness
 from tests.benchmarks import numpyro_peer
 
 WARMUP, KEPT = 300, 1200  # the peers' own 1,000 and 1,000 would spend more of their time in warm-up
-WORTH, MOST_CHAINS, OUR_RUNS = 200, 12, 4
+WORTH, MOST_CHAINS, OUR_RUNS = 200, 40, 4
 
 
 def ours(name, games, seed):
