@@ -1,5 +1,6 @@
 """Populations with their parameters by name: posterior draws, draws from the prior, or one true population."""
 
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import NamedTuple, Self
@@ -45,3 +46,13 @@ class People(NamedTuple):
 
     z: Singles  # by row and parameter
     log_likelihood: Floats  # by row
+
+    def on_disk(self) -> "People":
+        """The same, in temporary files that last as long as the arrays do."""
+        return People._make(map(_mapped, self))
+
+
+def _mapped(array: np.ndarray) -> np.ndarray:
+    with tempfile.TemporaryFile() as file:
+        file.write(np.ascontiguousarray(array).data)
+        return np.memmap(file, array.dtype, "r", shape=array.shape)

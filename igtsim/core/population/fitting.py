@@ -77,7 +77,7 @@ def fit(
     values = CHAINS * rows * sum(member.hierarchy.dimension + 2 for member in members)
     longest = TILE * max(int(TUNING.round_values / values / TILE), 1)
     care = care._replace(block=min(care.block, longest))
-    most = math.ceil(effort * min(TUNING.most_rounds, max(TUNING.most_values // (values * care.block), 1)))
+    most, in_memory = math.ceil(effort * TUNING.most_rounds), TUNING.most_values // (values * care.block)
     # A chain may try a population that overflows, and is then refused.
     with np.errstate(all="ignore"), Steps(resources, rng) as steps:
         while True:
@@ -93,6 +93,8 @@ def fit(
         rounds, restarts = list[Round](), 0
         while True:
             rounds.append(sampler.run(care.block, _particles(sampler, care, target_se, limit)))
+            if len(rounds) > in_memory:
+                rounds[-1] = rounds[-1]._replace(people={m: own.on_disk() for m, own in rounds[-1].people.items()})
             missed_mode = care.thorough and sampler.patch()
             spent = sampler.likelihoods >= limit or len(rounds) + restarts >= most
             if (missed_mode or (restarts < 2 and warm_up.has_strayed())) and not spent:

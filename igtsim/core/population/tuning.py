@@ -90,7 +90,7 @@ class Tuning:
     limit: float = 6e6  # likelihoods for each row, after which a fit is given up and flagged
     least_rounds: int = 3  # before a fit may be given up as hopeless
     most_rounds: int = 12  # blocks of each chain
-    most_values: float = 2e8  # of people's z in memory
+    most_values: float = 2e8  # of people's z in memory: later rounds wait on disk
     round_values: float = 3.2e7  # a round is shortened until it has this many, and a result has twice as many
 
     @staticmethod

@@ -44,6 +44,18 @@ def test_threads_change_no_digit(unbroken, monkeypatch):
     assert found(Resources(threads=3)) == unbroken
 
 
+def test_a_lack_of_memory_cuts_no_round_and_changes_no_digit(monkeypatch):
+    def fit():
+        care = fitting.LIGHT._replace(least_ess=1000)
+        return fitting.fit([Member(HIERARCHY, SEEN, SEEN)], np.random.default_rng(2), 0.2, care=care)
+
+    roomy = fit()
+    monkeypatch.setattr(fitting, "TUNING", replace(fitting.TUNING, most_values=0))
+    cramped = fit()
+    assert roomy.evidence.draws > 16 * fitting.LIGHT.block and cramped.evidence == roomy.evidence
+    assert all(map(np.array_equal, cramped.parts[0].people, roomy.parts[0].people))
+
+
 def test_a_stopped_fit_resumes_where_it_was_and_a_damaged_step_is_taken_again(unbroken, tmp_path):
     (result, whole), kept = unbroken, Resources(2, tmp_path, worth_keeping=0)
     with pytest.raises(KeyboardInterrupt):
