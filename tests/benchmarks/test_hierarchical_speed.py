@@ -35,13 +35,15 @@ def stan(name, games, warmup, kept, seed):
     return np.vstack([chain.mu, chain.sigma]), sum(os.times()[2:4]) - before
 
 
-def until_worth_enough(sample, name, games):
-    chains, seconds = [], 0.0
-    while len(chains) < MOST_CHAINS and (not chains or least_ess(np.stack(chains, axis=1)) < WORTH):
-        draws, spent = sample(name, games, WARMUP, KEPT, len(chains) + 1)
-        chains, seconds = [*chains, draws], seconds + spent
-        print(name, sample.__module__, len(chains), least_ess(np.stack(chains, axis=1)), seconds, flush=True)
-    return np.stack(chains, axis=1), seconds
+def race(peers, name, games):
+    """Whichever has had less time runs another chain, until one is worth enough and the other has had as long."""
+    chains, seconds, worth = {peer: [] for peer in peers}, dict.fromkeys(peers, 0.0), dict.fromkeys(peers, 0.0)
+    while worth[peer := min(seconds, key=seconds.get)] < WORTH and len(chains[peer]) < MOST_CHAINS:
+        draws, spent = peers[peer](name, games, WARMUP, KEPT, len(chains[peer]) + 1)
+        chains[peer].append(draws)
+        seconds[peer], worth[peer] = seconds[peer] + spent, least_ess(np.stack(chains[peer], axis=1))
+        print(name, peer, len(chains[peer]), worth[peer], seconds[peer], flush=True)
+    return {peer: (np.stack(own, axis=1), seconds[peer]) for peer, own in chains.items()}
 
 
 def least_ess(draws):
@@ -57,13 +59,12 @@ def test_the_numpyro_models_are_ours(controls):
 
 
 def test_speed(controls, publish):
-    games, rows, words = [game.trials for game in read_trials(controls).games], [], []
+    games, rows, faster = [game.trials for game in read_trials(controls).games], [], []
     witness.prepare()
     for name in ("pvl_delta", "orl"):
         # Ours runs before and after the peers, so that a change of load falls on both. Its first run compiles.
         runs = [ours(name, games, seed) for seed in range(1 + OUR_RUNS)][1:]
-        peers = {"NumPyro": numpyro_peer.sample, "Stan": stan}
-        found = {peer: until_worth_enough(sample, name, games) for peer, sample in peers.items()}
+        found = race({"NumPyro": numpyro_peer.sample, "Stan": stan}, name, games)
         runs += [ours(name, games, 1 + OUR_RUNS + seed) for seed in range(OUR_RUNS)]
         ess, seconds = np.array([(least_ess(draws), spent) for draws, spent in runs]).T
         rate, mine = ess.sum() / seconds.sum(), runs[0][0]
@@ -74,16 +75,18 @@ def test_speed(controls, publish):
             gap = np.abs(gaps / np.hypot(array_stats.mcse(mine), array_stats.mcse(draws))).max()
             own = least_ess(draws) / spent
             rows.append((name, peer, draws.shape[1], least_ess(draws), spent, own, np.nan, rate / own, gap))
-        faster = min(rows[-2:], key=lambda row: row[7])
-        words.append(f"{faster[7]:,.0f} times {faster[1]}'s under {name}")
+        faster.append(max(len(rows) - 2, len(rows) - 1, key=lambda place: rows[place][5]))
 
     columns = ["model", "sampler", "runs", "ESS", "CPU s", "ESS a second", "its error", "igtsim's multiple", "gap"]
     table = pd.DataFrame(rows, columns=columns)
     caption = (
         "The 48 controls, under the default model. The ESS is the least bulk ESS of μ and σ, and a peer's is uncertain "
-        f"by about a fifth. The time includes warm-up, and not compilation. A peer runs chains of {WARMUP} + {KEPT:,} "
-        f"iterations until they are worth {WORTH} draws. The gap is the largest between its means and ours, in errors."
+        "by a fifth or more. The time includes warm-up, and not compilation. The peers run chains of "
+        f"{WARMUP} + {KEPT:,} iterations until one's are worth {WORTH} draws and the other has had as much time. "
+        "The gap is the largest between a peer's means and ours, in errors."
     )
+    best = table.iloc[faster]
+    words = [f"{row[7]:,.0f} times {row.sampler}'s under {row.model}" for row in best.itertuples(index=False)]
     verdict = f"Against the faster peer, igtsim's effective draws a CPU second are {' and '.join(words)}."
     publish("The speed of a hierarchical fit", verdict, [Section("Beside the peers", [], [Table(table, caption)])])
-    assert (table["ESS"] >= WORTH).all() and table["gap"].max() < 4
+    assert (best["ESS"] >= WORTH).all() and best["gap"].max() < 4
