@@ -30,6 +30,13 @@ def measured(data, model, out, jobs=1, *more):
     return {"model": model} | row | {"reliable": fit.reliable}
 
 
+def section(title, finding, rows):
+    flags = [f" {row['model']} is flagged on {row['people']:,} people." for row in rows if not row["reliable"]]
+    table = pd.DataFrame(rows)
+    table["log evidence"] = table["log evidence"].map("{:.2f}".format)
+    return Section(title, [finding + "".join(flags)], [Table(table, CAPTION)])
+
+
 @pytest.fixture(scope="module")
 def found(publish, data_folder, tmp_path_factory):
     for model in ("pvl_delta", "vpp"):  # compiles
@@ -50,14 +57,14 @@ def test_ten_times_the_people(found, tmp_path):
         f"Under PVL-Delta, 5,000 simulated people take {many['CPU s'] / few['CPU s']:.1f} times as long as 500, "
         f"with the evidence, in {many['peak MiB']:,.0f} MiB."
     )
-    found.append(Section("Growth", [finding], [Table(pd.DataFrame(rows), CAPTION)]))
+    found.append(section("Growth", finding, rows))
     assert few["reliable"] and many["reliable"] and many["peak MiB"] < 2048
 
 
 def test_the_pool(found, data_folder, tmp_path):
     rows = [measured(data_folder / "steingroever2015", model, tmp_path / model) for model in ("pvl_delta", "vpp")]
     finding = f"The pool takes {rows[0]['CPU s']:.0f} CPU seconds under PVL-Delta and {rows[1]['CPU s']:.0f} under VPP."
-    found.append(Section("The pool", [finding], [Table(pd.DataFrame(rows), CAPTION)]))
+    found.append(section("The pool", finding, rows))
     assert all(row["reliable"] for row in rows)
 
 
@@ -69,4 +76,4 @@ def test_two_cores(found, data_folder, tmp_path):
         rows += [one, two]
     small, large = (rows[n]["clock s"] / rows[n + 1]["clock s"] for n in (0, 2))
     finding = f"On two cores, the 48 controls are {small:.2f} times as fast under PVL-Delta and {large:.2f} under VPP."
-    found.append(Section("Two cores", [finding], [Table(pd.DataFrame(rows), CAPTION)]))
+    found.append(section("Two cores", finding, rows))
