@@ -49,7 +49,7 @@ class People(NamedTuple):
 
     def on_disk(self) -> "People":
         """The same, in temporary files that last as long as the arrays do."""
-        return People._make(map(_mapped, self))
+        return People(_mapped(self.z), _mapped(self.log_likelihood))
 
 
 def _mapped(array: np.ndarray) -> np.ndarray:
