@@ -88,8 +88,7 @@ def test_two_workers(data_folder, sections, tmp_path):
         pair = max(threads.map(lambda name: compare(pool, "--jobs", 1, "--out", tmp_path / name)[0], "ab"))
     findings = [
         f"The pool takes {one:.0f} s with one worker and {two:.0f} s with two: {one / two:.2f} times as fast.",
-        f"Start-up, reading, the tables and the report take {serial:.1f} s of either, in the main process. "
-        f"The fitting alone is {(one - serial) / (two - serial):.2f} times as fast.",
+        f"With one worker, start-up, reading, the tables and the report take {serial:.1f} s.",
         f"Two unrelated one-worker runs at once take {pair:.0f} s, so this machine's two cores do "
         f"{2 * one / pair:.2f} times the work of one.",
     ]

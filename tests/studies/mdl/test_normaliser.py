@@ -51,10 +51,13 @@ def estimated(model, trials, sequences):
 def test_six_trials_agree_with_enumeration(name):
     model = find_model(name)
     exact = enumerated(model, 6) - sum(math.log(p.high - p.low) for p in model.parameters)
-    found = normaliser(estimated(model, 6, 6000 if name == "vpp" else 3000))  # with 3000, its error is 0.04 to 0.06
-    assert found.warning == ""
-    assert found.se < 0.06
-    assert abs(found.log_value - exact) < 3 * found.se
+    ratios = estimated(model, 6, {"pvl_delta": 12_000, "vpp": 6000}.get(name, 3000))
+    found, mean = normaliser(ratios), summarise(ratios)
+    assert mean.se < 0.06
+    assert abs(mean.log_evidence - exact) < 3 * mean.se
+    # The first card loses 250. PVL-Delta repeats it only with w under 0.002, a tail that most seeds get flagged for.
+    withheld = name == "pvl_delta" and found.warning == "heavy-tailed ratios"
+    assert withheld or (found.log_value, found.se) == (mean.log_evidence, mean.se)
 
 
 def test_a_shaped_prior_enters_on_its_own_scale():
