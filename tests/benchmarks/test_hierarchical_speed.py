@@ -59,7 +59,7 @@ def test_the_numpyro_models_are_ours(controls):
 
 
 def test_speed(controls, publish):
-    games, rows, faster = [game.trials for game in read_trials(controls).games], [], []
+    games, rows = [game.trials for game in read_trials(controls).games], []
     witness.prepare()
     for name in ("pvl_delta", "orl"):
         # Ours runs before and after the peers, so that a change of load falls on both. Its first run compiles.
@@ -75,7 +75,6 @@ def test_speed(controls, publish):
             gap = np.abs(gaps / np.hypot(array_stats.mcse(mine), array_stats.mcse(draws))).max()
             own = least_ess(draws) / spent
             rows.append((name, peer, draws.shape[1], least_ess(draws), spent, own, np.nan, rate / own, gap))
-        faster.append(max(len(rows) - 2, len(rows) - 1, key=lambda place: rows[place][5]))
 
     columns = ["model", "sampler", "runs", "ESS", "CPU s", "ESS a second", "its error", "igtsim's multiple", "gap"]
     table = pd.DataFrame(rows, columns=columns)
@@ -85,8 +84,10 @@ def test_speed(controls, publish):
         f"{WARMUP} + {KEPT:,} iterations until one's are worth {WORTH} draws and the other has had as much time. "
         "The gap is the largest between a peer's means and ours, in errors."
     )
-    best = table.iloc[faster]
-    words = [f"{row[7]:,.0f} times {row.sampler}'s under {row.model}" for row in best.itertuples(index=False)]
+    peers = table[table["sampler"] != "igtsim"]
+    best = peers.loc[peers.groupby("model", sort=False)["ESS a second"].idxmax()]
+    multiples = best[["igtsim's multiple", "sampler", "model"]].values
+    words = [f"{multiple:,.0f} times {peer}'s under {name}" for multiple, peer, name in multiples]
     verdict = f"Against the faster peer, igtsim's effective draws a CPU second are {' and '.join(words)}."
     publish("The speed of a hierarchical fit", verdict, [Section("Beside the peers", [], [Table(table, caption)])])
-    assert (best["ESS"] >= WORTH).all() and best["gap"].max() < 4
+    assert (best["ESS"] >= WORTH).all() and table["gap"].max() < 4
