@@ -6,6 +6,7 @@ import pytest
 
 from igtsim.bench.bench import Bench
 from igtsim.core.importance import summarise
+from igtsim.core.maximum import Maximum
 from igtsim.models.behaviour import deal_out
 from igtsim.models.catalogue import find_model
 from igtsim.studies.mdl.nml_star import divisors
@@ -43,21 +44,34 @@ def enumerated(model, trials, log_prior=lambda values: 0.0):
     return np.logaddexp.reduce(maxima)
 
 
-def estimated(model, trials, sequences):
-    return simulate_ratios(Bench(), model, cards(trials), sequences, np.random.default_rng(1))[0]
+def estimated(model, trials, sequences, seed=1):
+    return simulate_ratios(Bench(), model, cards(trials), sequences, np.random.default_rng(seed))[0]
 
 
 @pytest.mark.parametrize("name", ["ev", "pvl", "pvl_delta", "vpp"])
 def test_six_trials_agree_with_enumeration(name):
     model = find_model(name)
     exact = enumerated(model, 6) - sum(math.log(p.high - p.low) for p in model.parameters)
-    ratios = estimated(model, 6, {"pvl_delta": 12_000, "vpp": 6000}.get(name, 3000))
-    found, mean = normaliser(ratios), summarise(ratios)
-    assert mean.se < 0.06
-    assert abs(mean.log_evidence - exact) < 3 * mean.se
-    # The first card loses 250. PVL-Delta repeats it only with w under 0.002, a tail that most seeds get flagged for.
-    withheld = name == "pvl_delta" and found.warning == "heavy-tailed ratios"
-    assert withheld or (found.log_value, found.se) == (mean.log_evidence, mean.se)
+    # The first card loses 250, and PVL-Delta repeats it only in a corner, with w under 0.002.
+    for seed in range(1, 6 if name == "pvl_delta" else 2):
+        found = normaliser(estimated(model, 6, 6000 if name == "vpp" else 3000, seed))
+        assert found.se < 0.06
+        assert abs(found.log_value - exact) < 3 * found.se
+
+
+def test_a_long_game_s_probabilities_add_up_to_one(monkeypatch):
+    # In place of its maximum, a sequence counts with its probability under some fixed players.
+    model, bench, rng = find_model("pvl_delta"), Bench(), np.random.default_rng(0)
+    players = model.from_unit(rng.random((4, 2000)))
+
+    def probability(bench, model, trials, near, rng):
+        heights = bench.likelihood(model, trials)(near)
+        total = np.logaddexp.reduce(bench.likelihood(model, trials)(players))
+        return Maximum(near[:, heights.argmax()], total - math.log(players.shape[1]))
+
+    monkeypatch.setattr("igtsim.studies.mdl.nml_star.normaliser.highest_joint", probability)
+    found = normaliser(simulate_ratios(bench, model, cards(60), 2000, rng)[0])
+    assert abs(found.log_value) < 3 * found.se < 0.1
 
 
 def test_a_shaped_prior_enters_on_its_own_scale():

@@ -2,7 +2,8 @@
 
 It is the mean of that density / m(y) over sequences y simulated from any distribution of parameters, where m is the
 evidence with that distribution as the prior. The model's own prior seldom gives the sequences that count most, so the
-distribution is tilted towards them, round by round.
+distribution is tilted towards them, round by round. Some agents play from the very peaks of earlier sequences, since
+a smooth distribution hardly reaches a peak in a corner.
 """
 
 import math
@@ -26,6 +27,9 @@ _TUNING_ROUNDS = (0.04, 0.05, 0.06, 0.08, 0.12)
 _COUNTED_ROUNDS = (0.25, 0.4)
 _TRIAL_ROUND = 150  # the most sequences in each of the first two, after which a hopeless case is given up
 _KEPT = 8  # points for each sequence, to refit on
+_TOWARDS_ENDS = LEVELS**3 / (LEVELS**3 + (1 - LEVELS) ** 3)  # the first round's quantiles, as levels of the prior
+_PEAK_SHARE = 0.3  # of the agents, after the first round
+_PEAKS = 1024
 _HOPELESS_SPREAD = 4.5  # from the median to the top tenth: log-normal ratios would need millions of sequences
 MIN_ESS = 100
 
@@ -43,6 +47,7 @@ class Normaliser(NamedTuple):
 class _Round(NamedTuple):
     log_ratios: Floats  # by class and sequence
     points: Floats  # where each sequence's likelihood is high: by axis, sequence and draw
+    peaks: Floats  # and where it is highest: by axis and sequence
 
 
 def simulate_ratios(
@@ -55,13 +60,13 @@ def simulate_ratios(
     """
     if not model.free:
         return np.zeros((1 + len(parts), sequences))
-    tilted = prior = TiltedPrior.independent(to_flat(model, np.tile(LEVELS, (len(model.free), 1))))
-    rounds: list[_Round] = []
+    tilted = first = TiltedPrior.independent(to_flat(model, np.tile(_TOWARDS_ENDS, (len(model.free), 1))))
+    rounds, peaks = list[_Round](), None
     counts = [math.ceil(share * sequences) for share in _TUNING_ROUNDS + _COUNTED_ROUNDS]
-    for count in [min(first, _TRIAL_ROUND) for first in counts[:2]] + counts[2:]:
+    for count in [min(early, _TRIAL_ROUND) for early in counts[:2]] + counts[2:]:
         if rounds:
-            tilted = _refit(rounds, prior, rng)
-        rounds.append(_play_round(bench, [model, *parts], cards, tilted, count, rng))
+            tilted, peaks = _refit(rounds, first, rng), _neglected_peaks(rounds, rng)
+        rounds.append(_play_round(bench, [model, *parts], cards, tilted, peaks, count, rng))
         latest = rounds[-1].log_ratios
         if not np.isfinite(latest[0]).all() or (len(rounds) > 1 and _is_hopeless(latest[0])):
             return latest
@@ -91,18 +96,32 @@ def _is_hopeless(log_ratios: Floats) -> bool:
 
 
 def _play_round(
-    bench: Bench, classes: Sequence[Model], cards: Deal, tilted: TiltedPrior, count: int, rng: np.random.Generator
+    bench: Bench,
+    classes: Sequence[Model],
+    cards: Deal,
+    tilted: TiltedPrior,
+    peaks: Floats | None,
+    count: int,
+    rng: np.random.Generator,
 ) -> _Round:
     flat, origins, (lows, widths) = flattened(classes[0]), tilted.draw(count, rng), ranges(classes[0])
     divisors, points = Divisors(bench, flat, tilted, rng), tilted.to_cube(origins)
+    if peaks is not None:  # an agent who plays from one leaves its origin to be an ordinary draw of the divisor's
+        points = np.where(rng.random(count) < _PEAK_SHARE, rng.choice(peaks, count, axis=1), points)
     games = bench.play(flat, flat.from_unit(points), cards, rng)
     log_ratios, high = np.empty((len(classes), count)), np.empty((len(origins), count, _KEPT))
+    highest = np.empty_like(points)
     # Many agents make the same choices, such as one deck throughout.
     labels = np.unique(games.responses, axis=0, return_inverse=True)[1].ravel()
     for label in range(labels.max() + 1):
         agents = np.flatnonzero(labels == label)
         trials = games.trials(agents[0])
         log_evidences, draws = divisors(trials, origins[:, agents])
+        if peaks is not None:
+            at_peaks = np.logaddexp.reduce(bench.likelihood(flat, trials)(flat.from_unit(peaks))) + math.log(
+                _PEAK_SHARE / _PEAKS
+            )
+            log_evidences = np.logaddexp(log_evidences + math.log1p(-_PEAK_SHARE), at_peaks)
         near = np.hstack([draws, lows + widths * points[:, agents[:_KEPT]]])
         maxima = [highest_joint(bench, model, trials, near, rng) for model in classes]
         log_ratios[:, agents] = np.array([[maximum.value] for maximum in maxima]) - log_evidences
@@ -110,7 +129,9 @@ def _play_round(
         picked = draws[:, rng.integers(draws.shape[1], size=(len(agents), _KEPT))]
         peak = maxima[0].point[:, None, None]
         high[:, agents] = peak + np.sqrt(rng.random(picked.shape[1:])) * (picked - peak)
-    return _Round(log_ratios, ((high - lows[..., None]) / widths[..., None]).clip(0, 1))
+        highest[:, agents] = peak[..., 0]
+    high, highest = (high - lows[..., None]) / widths[..., None], (highest - lows) / widths
+    return _Round(log_ratios, high.clip(0, 1), highest.clip(1e-13, 1 - 1e-13))
 
 
 def _refit(rounds: Sequence[_Round], prior: TiltedPrior, rng: np.random.Generator) -> TiltedPrior:
@@ -122,3 +143,10 @@ def _refit(rounds: Sequence[_Round], prior: TiltedPrior, rng: np.random.Generato
     cap = np.sort(log_ratios)[-math.ceil(math.sqrt(len(log_ratios)) / 2)]
     weights = np.exp(1.5 * np.minimum(log_ratios - cap, 0))
     return TiltedPrior.fit(np.concatenate([earlier.points for earlier in rounds], axis=1), weights, prior, rng)
+
+
+def _neglected_peaks(rounds: Sequence[_Round], rng: np.random.Generator) -> Floats:
+    """Each sequence's peak, as often as it adds to the variance. Playing from it then bounds that sequence's ratio."""
+    log_ratios = np.hstack([earlier.log_ratios[0] for earlier in rounds])
+    weights = np.exp(2 * (log_ratios - log_ratios.max()))
+    return rng.choice(np.hstack([earlier.peaks for earlier in rounds]), _PEAKS, p=weights / weights.sum(), axis=1)
