@@ -7,7 +7,7 @@ import pandas as pd
 
 from igtsim.reporting.blocks import Canvas, Figure
 from igtsim.reporting.formats import joined
-from igtsim.reporting.style import BAND, GREY, colour, panels, short
+from igtsim.reporting.style import BAND, GREY, colour, panels, short, wrapped
 from igtsim.statistics.intervals import wilson
 from igtsim.statistics.ranks import GRID, band, ecdf_counts
 from igtsim.studies.checks.population_calibration.quantities import IN_WORDS
@@ -35,7 +35,7 @@ def ranks_figure(ranks: pd.DataFrame, models: list[str], label: str) -> Figure:
                 axes.plot(GRID, ecdf_counts(values) / len(values) - GRID, lw=0.8, color=colour(0))
             axes.set(xlim=(0, 1), xticks=[0, 0.5, 1], xticklabels=["0", "0.5", "1"])
             axes.set(ylabel=short(model, 14) if n % columns == 0 and len(models) > 1 else "")
-            axes.set_title(IN_WORDS[quantity] if n < len(quantities) else "", fontsize=7.5)
+            axes.set_title(wrapped(IN_WORDS[quantity], 15) if n < len(quantities) else "", fontsize=7.5)
             axes.label_outer()
         figure.supxlabel("rank of the truth among the draws")
         figure.supylabel("excess share of samples")
