@@ -104,6 +104,9 @@ def fit(
             kept, cut = posterior.resampled(rounds, math.ceil(2 * longest * max(effort, 1)), rng)
             checks, weighed = posterior.checks_of(chosen([each.points for each in rounds], kept), cut), None
             warning = "a mode of one person's posterior was found too late" if missed_mode else care.warning(checks)
+            if warning and len(rounds) == 1 and not spent and warm_up.follow_ridge(rounds[0]):
+                rounds, restarts = [], restarts + 1
+                continue
             # A fit that is far from its target, with no prospect of it within the limit, is given up early.
             room = min(most / len(rounds), limit / sampler.likelihoods)
             spent |= len(rounds) >= TUNING.least_rounds and checks.ess * room < care.least_ess / 2

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from igtsim.arrays import Floats, Ints
+from igtsim.core.population.ridge import Ridge
 from igtsim.core.population.tuning import TUNING
 from igtsim.jit import compiled
 from igtsim.jit.vectors import LANES, exp, full, load, store
@@ -80,6 +81,15 @@ class Tilt(NamedTuple):
         cubes[leading] = thirds * _REACH**3
         shape = centre.ravel(), scale.ravel(), found[:size] @ whitening, bends, cubes
         return cls(*shape, float(power), min(float(found[-1]), 1 - _LEAST_POWER)), float(left.var())
+
+    def stretched(self, points: Floats, log_weights: Floats) -> "Tilt":
+        """Moved and widened along the ridge that the weights of its own draws show."""
+        ridge = Ridge.of(np.tanh((points - self.centre[:, None, None]) / self.scale[:, None, None]), log_weights)
+        # The log of a wider normal over the draws' own, which is standard.
+        variance = TUNING.overreach * max(ridge.variance, 1)
+        bend = (1 - 1 / variance) / 2
+        slopes = self.slopes + (ridge.mean / variance - 2 * bend * ridge.middle) * ridge.direction
+        return self._replace(slopes=slopes, bends=self.bends + bend * np.outer(ridge.direction, ridge.direction))
 
 
 @compiled

@@ -9,6 +9,7 @@ import numpy as np
 from igtsim.arrays import Floats, Ints
 from igtsim.core.population.draws import Populations
 from igtsim.core.population.hierarchy import Hierarchy
+from igtsim.core.population.ridge import Ridge
 from igtsim.core.population.row_sites import RowSites
 from igtsim.core.population.sampler import Round, Sampler
 from igtsim.core.population.site_fits import SiteFits
@@ -26,6 +27,7 @@ class WarmUp:
         largest_model = max((own.hierarchy for own in sampler.sites.values()), key=lambda each: each.dimension)
         leeway = min(TUNING.leeway(len(largest_model.sessions)), TUNING.first_richness)
         self._richness = leeway if largest_model.dimension > TUNING.easy_dimension else 1.0
+        self._on_ridge = "sites" if len(largest_model.sessions) > TUNING.large_sample else None  # what may move next
         self._promised = 0.0  # the effective share of the best pilot's weights
 
     def from_nothing(self, scouting: bool) -> Round:
@@ -101,6 +103,24 @@ class WarmUp:
             self._surrogate.sketch = best  # a correction that made things far worse is taken back
         self._chains.adapt(TUNING.settling)
         return pilot
+
+    def follow_ridge(self, latest: Round) -> bool:
+        """After a first round that failed, in a large sample. Says whether it changed the surrogate.
+
+        If the weights rise steeply, the sites are fitted further along. The next time, the tilt is stretched there.
+        """
+        if not ((tilt := self._surrogate.tilt) and self._on_ridge):
+            return False
+        if self._on_ridge == "tilt":
+            self._on_ridge, self._surrogate.tilt = None, tilt.stretched(latest.points, latest.log_weights)
+            self._chains.adapt(2 * TUNING.settling)
+            return True
+        ridge = Ridge.of(latest.points, latest.log_weights)
+        if steep := ridge.slope > TUNING.steep:
+            self._on_ridge = "tilt"
+            self._refine(points := latest.points + (TUNING.overreach * ridge.mean * ridge.shift)[:, None, None])
+            self._tilt(points, self._pilot_particles(TUNING.pilot))
+        return steep
 
     def has_strayed(self) -> bool:
         """Whether the last round went where the surrogate is far poorer than the pilots had found it."""

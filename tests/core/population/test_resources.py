@@ -8,9 +8,10 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp
 
-from igtsim.core.population import fitting
+from igtsim.core.population import fitting, warm_up
 from igtsim.core.population.hierarchy import Hierarchy, Member, SpreadPrior
 from igtsim.core.population.steps import Resources
+from igtsim.core.population.tilt import Tilt
 from tests.core.population.observations import observing
 
 SESSIONS = np.array([1, 2, 3] * 4)
@@ -68,19 +69,35 @@ def test_a_stopped_fit_resumes_where_it_was_and_a_damaged_step_is_taken_again(un
     assert again == result and rest < 0.01 * whole  # only the checks of rounding
 
 
+def exactly_fitted(people):
+    """A fit of one parameter, whose evidence is held to the exact one."""
+    rng, noise = np.random.default_rng(people), np.full((people, 1), 0.7)
+    y, sigmas = rng.standard_normal((people, 1)), np.linspace(0, 3, 3001)[1:]
+    hierarchy = replace(HIERARCHY, sessions=np.ones(people, int), design=y[:, :0], spreads=HIERARCHY.spreads[:1])
+    seen, target_se = observing(y, noise), fitting.default_target_se(1, people)
+    fit = fitting.fit([Member(hierarchy, seen, seen)], rng, target_se)
+    # Given σ, the sample's mean is normal, and its spread is independent of that.
+    variances = sigmas**2 + 0.7**2
+    logs = stats.norm(0, np.sqrt(1 + variances / people)).logpdf(y.mean()) + stats.halfnorm.logpdf(sigmas)
+    logs -= (people * y.var() / variances + (people - 1) * np.log(2 * math.pi * variances) + math.log(people)) / 2
+    assert target_se == pytest.approx(0.1 * math.sqrt(people / 50)) and not (fit.warning or fit.evidence.warning)
+    assert fit.evidence.log_evidence == pytest.approx(logsumexp(logs) + math.log(0.001), abs=4 * fit.evidence.se)
+    return fit
+
+
 def test_a_large_sample_gets_its_exact_evidence_at_no_more_cost_a_person():
-    costs = []
-    for people in (50, 800):
-        rng, noise = np.random.default_rng(people), np.full((people, 1), 0.7)
-        y, sigmas = rng.standard_normal((people, 1)), np.linspace(0, 3, 3001)[1:]
-        hierarchy = replace(HIERARCHY, sessions=np.ones(people, int), design=y[:, :0], spreads=HIERARCHY.spreads[:1])
-        seen, target_se = observing(y, noise), fitting.default_target_se(1, people)
-        fit = fitting.fit([Member(hierarchy, seen, seen)], rng, target_se)
-        # Given σ, the sample's mean is normal, and its spread is independent of that.
-        variances = sigmas**2 + 0.7**2
-        logs = stats.norm(0, np.sqrt(1 + variances / people)).logpdf(y.mean()) + stats.halfnorm.logpdf(sigmas)
-        logs -= (people * y.var() / variances + (people - 1) * np.log(2 * math.pi * variances) + math.log(people)) / 2
-        assert target_se == pytest.approx(0.1 * math.sqrt(people / 50)) and not (fit.warning or fit.evidence.warning)
-        assert fit.evidence.log_evidence == pytest.approx(logsumexp(logs) + math.log(0.001), abs=4 * fit.evidence.se)
-        costs.append(fit.likelihoods / people)
-    assert costs[1] <= 1.1 * costs[0]
+    assert exactly_fitted(800).likelihoods / 800 <= 1.1 * exactly_fitted(50).likelihoods / 50
+
+
+def test_a_large_sample_s_surrogate_follows_the_weights_to_the_real_posterior(monkeypatch):
+    right = Tilt.fitted
+
+    def misplaced(*arguments):
+        """Along μ, so far that the weights are worth a tenth of their number."""
+        tilt, left = right(*arguments)
+        return tilt._replace(slopes=tilt.slopes + np.array([10.0, 0])), left
+
+    monkeypatch.setattr(Tilt, "fitted", misplaced)
+    monkeypatch.setattr(warm_up, "TUNING", replace(warm_up.TUNING, collapse=0))  # or the warm-up takes it back
+    found = exactly_fitted(450).evidence
+    assert found.ess > 0.25 * found.draws
