@@ -24,8 +24,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_tables(cluster):
 
 
 KILLED = """
-import os, signal, sys, igtsim
+import os, signal, sys, time, igtsim
 def stop(done, total):
+    if done == total // 2:
+        time.sleep(0.6)  # cases are saved every half second, and a fast machine needs less for them all
     if done > 0.8 * total:
         os.kill(os.getpid(), signal.SIGKILL)
 igtsim.run(sys.argv[1], out=sys.argv[2], jobs=1, progress=stop)
@@ -41,6 +43,6 @@ def test_a_killed_study_resumes_to_the_tables_of_an_unbroken_one(tmp_path):
     seen = []
     igtsim.run(study, out=tmp_path / "broken", jobs=1, progress=lambda done, total: seen.append(done))
     igtsim.run(study, out=tmp_path / "whole", jobs=1)
-    assert seen[0] > 0
+    assert 75 < seen[0] < 150
     tables = list((tmp_path / "whole").glob("*.csv"))
     assert tables and all(path.read_bytes() == (tmp_path / "broken" / path.name).read_bytes() for path in tables)

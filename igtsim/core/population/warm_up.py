@@ -26,8 +26,9 @@ class WarmUp:
         # How many times the usual sites a row gets. In many dimensions their errors add up over a large sample.
         largest_model = max((own.hierarchy for own in sampler.sites.values()), key=lambda each: each.dimension)
         leeway = min(TUNING.leeway(len(largest_model.sessions)), TUNING.first_richness)
-        self._richness = leeway if largest_model.dimension > TUNING.easy_dimension else 1.0
-        self._on_ridge = "sites" if len(largest_model.sessions) > TUNING.large_sample else None  # what may move next
+        hard, large = largest_model.dimension > TUNING.easy_dimension, len(largest_model.sessions) > TUNING.large_sample
+        self._richness = leeway if hard else 1.0
+        self._on_ridge = "sites" if hard and large else None  # what may move next
         self._promised = 0.0  # the effective share of the best pilot's weights
 
     def from_nothing(self, scouting: bool) -> Round:
@@ -105,7 +106,7 @@ class WarmUp:
         return pilot
 
     def follow_ridge(self, latest: Round) -> bool:
-        """After a first round that failed, in a large sample. Says whether it changed the surrogate.
+        """After a first round that failed, in a large sample of a large model. Says whether it changed the surrogate.
 
         If the weights rise steeply, the sites are fitted further along. The next time, the tilt is stretched there.
         """

@@ -98,6 +98,7 @@ def test_a_large_sample_s_surrogate_follows_the_weights_to_the_real_posterior(mo
         return tilt._replace(slopes=tilt.slopes + np.array([10.0, 0])), left
 
     monkeypatch.setattr(Tilt, "fitted", misplaced)
-    monkeypatch.setattr(warm_up, "TUNING", replace(warm_up.TUNING, collapse=0))  # or the warm-up takes it back
+    # One parameter counts as many, and the warm-up may not take the tilt back.
+    monkeypatch.setattr(warm_up, "TUNING", replace(warm_up.TUNING, easy_dimension=0, collapse=0))
     found = exactly_fitted(450).evidence
     assert found.ess > 0.25 * found.draws

@@ -72,7 +72,7 @@ def draw_prior_widths(view: View, model: str, figure: Canvas) -> None:
         if rows["log_bf"].abs().max() < 4:
             axes.set_yticks([1 / 3, 3], ["1/3", "3"], minor=True)
         axes.set_title(_contrast_title(rows))
-    figure.legend(loc="outside upper center", ncols=min(len(parts) + 1, 4))
+    figure.legend(loc="outside upper center", ncols=min(len(parts) + 1, 3))
     figure.supxlabel("standard deviation of the effect's prior")
     figure.supylabel("Bayes factor for an effect")
 
