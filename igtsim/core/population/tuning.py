@@ -64,7 +64,7 @@ class Tuning:
     pilot: int = 64  # draws of each chain, to which the tilt is fitted
     pilot_particles: int = 8  # for each of them
     most_pilots: int = 4
-    large_sample: int = 200  # people: beyond both limits, a first round that fails may send the sites along a ridge
+    large_sample: int = 200  # people: beyond it and `easy_dimension`, the sites may be sent along a ridge
     steep: float = 0.35  # the log weights' rise over one posterior SD: noise alone gives a round half that
     overreach: float = 2.0  # times the distance along a ridge, and the variance: the weights understate both
     good_worth: float = 0.3  # of a pilot's weights: above this effective share, no more pilots are needed

@@ -55,6 +55,7 @@ def test_six_trials_agree_with_enumeration(name):
     # The first card loses 250, and PVL-Delta repeats it only in a corner, with w under 0.002.
     for seed in range(1, 6 if name == "pvl_delta" else 2):
         found = normaliser(estimated(model, 6, 6000 if name == "vpp" else 3000, seed))
+        assert found.warning == ""
         assert found.se < 0.06
         assert abs(found.log_value - exact) < 3 * found.se
 

@@ -27,7 +27,7 @@ def highest_joint(bench: Bench, model: Model, trials: Trials, near: Floats, rng:
         values = lows + widths * points
         return np.sum([parameter.log_prior(values[i]) for i, parameter in shaped], axis=0)
 
-    target, starts = bench.target(flattened(model), trials), ((near - lows) / widths).clip(1e-13, 1 - 1e-13)
+    target, starts = bench.target(flattened(model), trials), inside_cube(near, lows, widths)
     found = maximise(target, starts, rng, log_prior if shaped else None, _EFFORT, flat_starts(model))
     return Maximum(lows[:, 0] + widths[:, 0] * found.point, found.value + constant)
 
@@ -36,6 +36,11 @@ def ranges(model: Model) -> tuple[Floats, Floats]:
     """The free parameters' lowest values and the widths of their ranges, as columns."""
     lows, highs = np.array([(parameter.low, parameter.high) for parameter in model.free], float).reshape(-1, 2).T
     return lows[:, None], (highs - lows)[:, None]
+
+
+def inside_cube(values: Floats, lows: Floats, widths: Floats) -> Floats:
+    """Off the faces, where a user's model may be undefined."""
+    return ((values - lows) / widths).clip(1e-13, 1 - 1e-13)
 
 
 def require_bounded_priors(model: Model) -> None:

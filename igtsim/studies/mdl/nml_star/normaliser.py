@@ -18,7 +18,7 @@ from igtsim.bench.maximum import flattened, to_flat
 from igtsim.core.importance import pareto_limit, summarise
 from igtsim.models.model import Model
 from igtsim.studies.mdl.nml_star.divisors import Divisors
-from igtsim.studies.mdl.nml_star.joint import highest_joint, ranges
+from igtsim.studies.mdl.nml_star.joint import highest_joint, inside_cube, ranges
 from igtsim.studies.mdl.nml_star.tilted_prior import LEVELS, TiltedPrior
 from igtsim.task import Deal
 
@@ -108,6 +108,7 @@ def _play_round(
     divisors, points = Divisors(bench, flat, tilted, rng), tilted.to_cube(origins)
     if peaks is not None:  # an agent who plays from one leaves its origin to be an ordinary draw of the divisor's
         points = np.where(rng.random(count) < _PEAK_SHARE, rng.choice(peaks, count, axis=1), points)
+        at_peaks = flat.from_unit(peaks)
     games = bench.play(flat, flat.from_unit(points), cards, rng)
     log_ratios, high = np.empty((len(classes), count)), np.empty((len(origins), count, _KEPT))
     highest = np.empty_like(points)
@@ -118,10 +119,8 @@ def _play_round(
         trials = games.trials(agents[0])
         log_evidences, draws = divisors(trials, origins[:, agents])
         if peaks is not None:
-            at_peaks = np.logaddexp.reduce(bench.likelihood(flat, trials)(flat.from_unit(peaks))) + math.log(
-                _PEAK_SHARE / _PEAKS
-            )
-            log_evidences = np.logaddexp(log_evidences + math.log1p(-_PEAK_SHARE), at_peaks)
+            from_peaks = np.logaddexp.reduce(bench.likelihood(flat, trials)(at_peaks)) + math.log(_PEAK_SHARE / _PEAKS)
+            log_evidences = np.logaddexp(log_evidences + math.log1p(-_PEAK_SHARE), from_peaks)
         near = np.hstack([draws, lows + widths * points[:, agents[:_KEPT]]])
         maxima = [highest_joint(bench, model, trials, near, rng) for model in classes]
         log_ratios[:, agents] = np.array([[maximum.value] for maximum in maxima]) - log_evidences
@@ -130,8 +129,8 @@ def _play_round(
         peak = maxima[0].point[:, None, None]
         high[:, agents] = peak + np.sqrt(rng.random(picked.shape[1:])) * (picked - peak)
         highest[:, agents] = peak[..., 0]
-    high, highest = (high - lows[..., None]) / widths[..., None], (highest - lows) / widths
-    return _Round(log_ratios, high.clip(0, 1), highest.clip(1e-13, 1 - 1e-13))
+    high = (high - lows[..., None]) / widths[..., None]
+    return _Round(log_ratios, high.clip(0, 1), inside_cube(highest, lows, widths))
 
 
 def _refit(rounds: Sequence[_Round], prior: TiltedPrior, rng: np.random.Generator) -> TiltedPrior:
